@@ -1,0 +1,215 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+)
+
+// Description is what n8n says about a node type, for one set of its versions.
+// It is shared between callers and must not be changed, nor may the values in it.
+type Description struct {
+	Name        string
+	DisplayName string
+	Summary     string
+	// DefaultName is what the editor calls a new node.
+	DefaultName string
+	Versions    []float64
+	Groups      []string
+	Hidden      bool
+	Polling     bool
+	// MaxNodes limits how many one workflow may hold; 0 is no limit.
+	MaxNodes    int
+	Properties  *Properties
+	Credentials []CredentialUse
+	// Webhooks is n8n's own list; its members may be expressions over the parameters.
+	Webhooks *jsontree.Value
+
+	inputs, outputs ports
+	features        *jsontree.Value
+}
+
+// CredentialUse is a credential type that a node can take.
+type CredentialUse struct {
+	Name     string
+	Required bool
+	Display  *Display
+}
+
+// Property describes one parameter. Several may share a name, for different versions or operations.
+type Property struct {
+	Name        string
+	DisplayName string
+	Description string
+	Type        string
+	Default     *jsontree.Value
+	Required    bool
+	// NoExpression is set where n8n strips a leading "=" and takes the rest as text.
+	NoExpression bool
+	// AnyValue is set where a choice may lie outside Choices.
+	AnyValue bool
+	// Multiple is set where the value, or each group of a fixed collection, is a list.
+	Multiple bool
+	// ValidateType is the type that n8n checks the value against, if any.
+	ValidateType string
+	// Hint is n8n's advice to those who build workflows by program.
+	Hint        string
+	TypeOptions *jsontree.Value
+	Display     *Display
+
+	Choices []Choice    // of options and multiOptions
+	Fields  *Properties // of a collection
+	Groups  []Group     // of a fixedCollection
+	Modes   []Mode      // of a resourceLocator
+}
+
+// Choice is one allowed value.
+type Choice struct {
+	Value       *jsontree.Value
+	Name        string
+	Description string
+	// Action is the title of an operation, such as "Send a message".
+	Action  string
+	Display *Display
+}
+
+// Group is a named set of fields in a fixed collection.
+type Group struct {
+	Name        string
+	DisplayName string
+	Fields      *Properties
+}
+
+// Mode is one way to point at a resource: by list, id, url or name.
+type Mode struct {
+	Name string
+	// Validation is n8n's list of checks on the value.
+	Validation *jsontree.Value
+}
+
+// IsTrigger reports whether the node starts executions.
+func (d *Description) IsTrigger() bool { return slices.Contains(d.Groups, "trigger") }
+
+// Composite reports whether the parameter holds other parameters.
+func (p *Property) Composite() bool { return p.Type == "collection" || p.Type == "fixedCollection" }
+
+// Decorative reports whether the property is only text or a button in the editor.
+func (p *Property) Decorative() bool {
+	switch p.Type {
+	case "notice", "callout", "button", "curlImport", "credentials":
+		return true
+	}
+	return false
+}
+
+// LoadsChoices reports whether the choices come from the service at edit time, and so cannot be known here.
+func (p *Property) LoadsChoices() bool {
+	return p.TypeOptions.Has("loadOptionsMethod") || p.TypeOptions.Has("loadOptions")
+}
+
+// Group returns a fixed collection's group, or nil.
+func (p *Property) Group(name string) *Group {
+	for i := range p.Groups {
+		if p.Groups[i].Name == name {
+			return &p.Groups[i]
+		}
+	}
+	return nil
+}
+
+// readDescription takes what it understands and ignores the rest: community packages bend the format.
+// Values are cloned so that the parsed entry can be collected.
+func readDescription(v *jsontree.Value) *Description {
+	d := &Description{
+		Name:        v.Get("name").Str(),
+		DisplayName: v.Get("displayName").Str(),
+		Summary:     v.Get("description").Str(),
+		DefaultName: v.Get("defaults", "name").Str(),
+		Versions:    readVersions(v),
+		Groups:      v.Get("group").Strings(),
+		Hidden:      v.Get("hidden").True(),
+		Polling:     v.Get("polling").True(),
+		Properties:  readProperties(v.Get("properties")),
+		Webhooks:    v.Get("webhooks").Clone(),
+		inputs:      readPorts(v.Get("inputs"), v.Get("inputNames")),
+		outputs:     readPorts(v.Get("outputs"), v.Get("outputNames")),
+		features:    v.Get("features").Clone(),
+	}
+	d.MaxNodes, _ = v.Get("maxNodes").Int()
+	for _, use := range v.Get("credentials").Items() {
+		d.Credentials = append(d.Credentials, CredentialUse{
+			Name: use.Get("name").Str(), Required: use.Get("required").True(), Display: readDisplay(use.Get("displayOptions")),
+		})
+	}
+	return d
+}
+
+func readVersions(description *jsontree.Value) []float64 {
+	var versions []float64
+	for _, item := range listOf(description.Get("version")) {
+		if version, ok := item.Float(); ok {
+			versions = append(versions, version)
+		}
+	}
+	return versions
+}
+
+func readProperties(list *jsontree.Value) *Properties {
+	properties := &Properties{List: make([]*Property, 0, list.Len())}
+	for _, item := range list.Items() {
+		properties.List = append(properties.List, readProperty(item))
+	}
+	return properties
+}
+
+func readProperty(v *jsontree.Value) *Property {
+	p := &Property{
+		Name:         v.Get("name").Str(),
+		DisplayName:  v.Get("displayName").Str(),
+		Description:  v.Get("description").Str(),
+		Type:         v.Get("type").Str(),
+		Default:      v.Get("default").Clone(),
+		Required:     v.Get("required").True(),
+		NoExpression: v.Get("noDataExpression").True(),
+		AnyValue:     v.Get("allowArbitraryValues").True(),
+		Multiple:     v.Get("typeOptions", "multipleValues").True(),
+		ValidateType: v.Get("validateType").Str(),
+		Hint:         v.Get("builderHint", "propertyHint").Str(),
+		TypeOptions:  v.Get("typeOptions").Clone(),
+		Display:      readDisplay(v.Get("displayOptions")),
+	}
+	switch options := v.Get("options"); p.Type {
+	case "collection":
+		p.Fields = readProperties(options)
+	case "fixedCollection":
+		for _, group := range options.Items() {
+			p.Groups = append(p.Groups, Group{
+				Name: group.Get("name").Str(), DisplayName: group.Get("displayName").Str(), Fields: readProperties(group.Get("values")),
+			})
+		}
+	default:
+		p.Choices = make([]Choice, 0, options.Len())
+		for _, choice := range options.Items() {
+			p.Choices = append(p.Choices, Choice{
+				Value: choice.Get("value").Clone(), Name: choice.Get("name").Str(), Description: choice.Get("description").Str(),
+				Action: choice.Get("action").Str(), Display: readDisplay(choice.Get("displayOptions")),
+			})
+		}
+	}
+	for _, mode := range v.Get("modes").Items() {
+		p.Modes = append(p.Modes, Mode{Name: mode.Get("name").Str(), Validation: mode.Get("validation").Clone()})
+	}
+	return p
+}
+
+// listOf returns a list's elements, or any other value as the only one.
+func listOf(v *jsontree.Value) []*jsontree.Value {
+	if v.Is(jsontree.Array) {
+		return v.Items()
+	}
+	return []*jsontree.Value{v}
+}
+
+// IsExpression reports whether n8n evaluates the value.
+func IsExpression(v *jsontree.Value) bool { return strings.HasPrefix(v.Str(), "=") }

@@ -1,0 +1,77 @@
+package catalog
+
+import "sync"
+
+// Properties is the list of parameters at one level of a node.
+type Properties struct {
+	List []*Property
+
+	once  sync.Once
+	slots map[string]int // a name's place among the distinct names
+	steps []step
+}
+
+// step is one turn of n8n's resolution.
+type step struct {
+	property *Property
+	slot     int
+	// shared is set when several properties have this name.
+	shared bool
+}
+
+// Declares reports whether some property has the name, whatever its conditions.
+func (ps *Properties) Declares(name string) bool {
+	ps.prepare()
+	_, ok := ps.slots[name]
+	return ok
+}
+
+// Named returns the properties that have the name, whatever their conditions.
+func (ps *Properties) Named(name string) []*Property {
+	var named []*Property
+	for _, p := range ps.List {
+		if p.Name == name {
+			named = append(named, p)
+		}
+	}
+	return named
+}
+
+// prepare works out n8n's order: every property in turn, and then once more each whose name
+// depends on a name that had not come up yet.
+func (ps *Properties) prepare() {
+	ps.once.Do(func() {
+		ps.slots = make(map[string]int, len(ps.List))
+		var first, count []int
+		for i, p := range ps.List {
+			if _, known := ps.slots[p.Name]; !known {
+				ps.slots[p.Name] = len(first)
+				first, count = append(first, i), append(count, 0)
+			}
+			count[ps.slots[p.Name]]++
+		}
+		// settled is the place of the last-declared name that any property of this name looks at.
+		settled := make([]int, len(first))
+		for _, p := range ps.List {
+			if p.Display == nil {
+				continue
+			}
+			for _, conditions := range [][]Condition{p.Display.Show, p.Display.Hide} {
+				for _, condition := range conditions {
+					if other, known := ps.slots[condition.Key]; known {
+						settled[ps.slots[p.Name]] = max(settled[ps.slots[p.Name]], first[other]+1)
+					}
+				}
+			}
+		}
+		var again []step
+		for i, p := range ps.List {
+			slot := ps.slots[p.Name]
+			s := step{property: p, slot: slot, shared: count[slot] > 1}
+			if ps.steps = append(ps.steps, s); i < settled[slot] {
+				again = append(again, s)
+			}
+		}
+		ps.steps = append(ps.steps, again...)
+	})
+}

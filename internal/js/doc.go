@@ -1,0 +1,2 @@
+// Package js reads the JavaScript in a workflow, expressions and Code, by parsing it. It never runs users' code.
+package js
