@@ -1,0 +1,140 @@
+//go:build live
+
+package n8nlive
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// patience is generous, as tests share the machine with n8n.
+const patience = time.Minute
+
+func env(t testing.TB, name string) string {
+	t.Helper()
+	value := os.Getenv(name)
+	if value == "" {
+		t.Fatalf("%s is not set: run the live tests with `make live`", name)
+	}
+	return value
+}
+
+// Config reaches the instance.
+func Config(t testing.TB) n8n.Config {
+	t.Helper()
+	return n8n.Config{BaseURL: env(t, "N8N_API_URL"), APIKey: env(t, "N8N_API_KEY"), Timeout: patience}
+}
+
+// Login returns the owner's sign-in. n8n allows five sign-ins a minute.
+func Login(t testing.TB) (email, password string) {
+	t.Helper()
+	return env(t, "N8N_LAB_EMAIL"), env(t, "N8N_LAB_PASSWORD")
+}
+
+// Unique returns a name or webhook path that no other test has.
+func Unique(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:10]) }
+
+// API calls a route below /api/v1, with a JSON body unless that is "".
+func API(t testing.TB, method, route, body string) (status int, answer string) {
+	t.Helper()
+	return send(t, method, "/api/v1"+route, body)
+}
+
+// Create stores a workflow from the body of a POST, and removes it when the test ends.
+func Create(t testing.TB, body string) (id string) {
+	t.Helper()
+	id = workflowFrom(t, http.MethodPost, "/workflows", body).ID()
+	Cleanup(t, id)
+	return id
+}
+
+// Stored reads a workflow.
+func Stored(t testing.TB, id string) *workflow.Workflow {
+	t.Helper()
+	return workflowFrom(t, http.MethodGet, "/workflows/"+id, "")
+}
+
+// Publish puts the draft live. It takes a moment to be in force.
+func Publish(t testing.TB, id string) {
+	t.Helper()
+	workflowFrom(t, http.MethodPost, "/workflows/"+id+"/publish", "{}")
+}
+
+// Cleanup unpublishes and deletes a workflow when the test ends, if it is still there.
+func Cleanup(t testing.TB, id string) {
+	t.Helper()
+	t.Cleanup(func() {
+		API(t, http.MethodPost, "/workflows/"+id+"/unpublish", "")
+		status, answer := sendWhile(t, http.StatusConflict, http.MethodDelete, "/api/v1/workflows/"+id, "")
+		if status != http.StatusOK && status != http.StatusNotFound {
+			t.Errorf("deleting workflow %s: %d %s", id, status, answer)
+		}
+	})
+}
+
+// CallWebhook calls /webhook/path until it is registered, and returns that answer.
+// Just after a republish the answer may still come from the old version.
+func CallWebhook(t testing.TB, method, path, body string) (status int, answer string) {
+	t.Helper()
+	return sendWhile(t, http.StatusNotFound, method, "/webhook/"+path, body)
+}
+
+func workflowFrom(t testing.TB, method, route, body string) *workflow.Workflow {
+	t.Helper()
+	status, answer := API(t, method, route, body)
+	wf, err := workflow.Parse([]byte(answer))
+	if status != http.StatusOK || err != nil {
+		t.Fatalf("%s %s: %d %s", method, route, status, answer)
+	}
+	return wf
+}
+
+func sendWhile(t testing.TB, notYet int, method, path, body string) (status int, answer string) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+		if status, answer = send(t, method, path, body); status != notYet {
+			return status, answer
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("%s %s still gives %d %s after %s", method, path, status, answer, patience)
+		}
+	}
+}
+
+func send(t testing.TB, method, path, body string) (status int, answer string) {
+	t.Helper()
+	// The test's own context has ended by the time of its clean-up.
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	cfg := Config(t)
+	req, err := http.NewRequestWithContext(ctx, method, cfg.BaseURL+path, strings.NewReader(body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	req.Close = true
+	if body != "" {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	if strings.HasPrefix(path, "/api/") {
+		req.Header.Set("X-N8N-API-KEY", cfg.APIKey)
+	}
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer res.Body.Close()
+	data, err := io.ReadAll(res.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return res.StatusCode, string(data)
+}
