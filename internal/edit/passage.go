@@ -1,0 +1,166 @@
+package edit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/js"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// language is how n8n reads a string parameter.
+type language uint8
+
+const (
+	plain language = iota
+	// template is text with {{ }} parts: an expression, or the content of an SQL or HTML editor.
+	template
+	javaScript
+	python
+)
+
+// codeParameters are code in whatever node has them, so that types which the catalogue lacks are covered.
+var codeParameters = map[string]language{"jsCode": javaScript, "functionCode": javaScript, "pythonCode": python}
+
+// editorsOf finds the parameters that a node reads as code, by name. Hidden ones count: they may be shown again.
+func (e *editor) editorsOf(node workflow.Node) map[string]language {
+	description, _ := e.describe(node) // a description that cannot be read is as good as none
+	if description == nil {
+		return nil
+	}
+	if e.editors[description] == nil {
+		e.editors[description] = map[string]language{}
+		collectEditors(description.Properties, e.editors[description])
+	}
+	return e.editors[description]
+}
+
+func collectEditors(properties *catalog.Properties, editors map[string]language) {
+	if properties == nil {
+		return
+	}
+	for _, property := range properties.List {
+		switch editor := property.TypeOptions.Get("editor").Str(); {
+		case editor == "sqlEditor" || editor == "htmlEditor":
+			editors[property.Name] = template
+		case property.TypeOptions.Get("editorLanguage").Str() == "python":
+			editors[property.Name] = python
+		case editor == "jsEditor" || editor == "codeNodeEditor":
+			editors[property.Name] = javaScript
+		}
+		collectEditors(property.Fields, editors)
+		for _, group := range property.Groups {
+			collectEditors(group.Fields, editors)
+		}
+	}
+}
+
+// eachText visits the string parameters that are not plain text. The path is reused.
+func (e *editor) eachText(node workflow.Node, visit func(jsontree.Path, *jsontree.Value, language)) {
+	editors := e.editorsOf(node)
+	node.Parameters().Walk(jsontree.Keys("parameters"), func(path jsontree.Path, v *jsontree.Value) bool {
+		if !v.Is(jsontree.String) {
+			return true
+		}
+		name := path[len(path)-1].Key
+		lang := editors[name]
+		if lang == plain && len(path) == 2 {
+			lang = codeParameters[name]
+		}
+		if catalog.IsExpression(v) && (lang == plain || strings.Contains(v.Str(), "{{")) {
+			lang = template
+		}
+		if lang != plain {
+			visit(path, v, lang)
+		}
+		return true
+	})
+}
+
+// A passage is a string parameter that refers to nodes, or might.
+type passage struct {
+	path  string
+	value *jsontree.Value
+	lang  language
+	names []string
+	// unread is the code that could not be parsed, without backslashes.
+	unread string
+}
+
+// passagesOf parses a node's texts once, however many renames follow.
+func (e *editor) passagesOf(node workflow.Node) []passage {
+	passages, cached := e.passages[node]
+	if cached {
+		return passages
+	}
+	e.eachText(node, func(path jsontree.Path, value *jsontree.Value, lang language) {
+		p := passage{value: value, lang: lang}
+		if p.read(); len(p.names) > 0 || p.unread != "" {
+			p.path = path.String()
+			passages = append(passages, p)
+		}
+	})
+	e.passages[node] = passages
+	return passages
+}
+
+// source splits off the "=" that marks an expression. In a code editor n8n drops it and runs the rest.
+func (p *passage) source() (mark, source string) {
+	if source, marked := strings.CutPrefix(p.value.Str(), "="); marked {
+		return "=", source
+	}
+	return "", p.value.Str()
+}
+
+func (p *passage) read() {
+	var unread []string
+	add := func(script *js.Script, source string) {
+		if script != nil {
+			for _, ref := range script.NodeRefs() {
+				p.names = append(p.names, ref.Name)
+			}
+		} else if strings.Contains(source, "$") {
+			unread = append(unread, source)
+		}
+	}
+	switch _, source := p.source(); {
+	case p.lang == python:
+		for _, ref := range pythonRefs(source) {
+			p.names = append(p.names, ref.name)
+		}
+	case !strings.Contains(source, "$"):
+	case p.lang == javaScript:
+		script, _ := js.ParseCode(source)
+		add(script, source)
+	default:
+		for _, part := range js.ParseTemplate(source).Parts {
+			add(part.Script, part.Source)
+		}
+	}
+	slices.Sort(p.names)
+	p.names, p.unread = slices.Compact(p.names), withoutBackslashes(strings.Join(unread, "\n"))
+}
+
+func withoutBackslashes(text string) string { return strings.ReplaceAll(text, `\`, "") }
+
+// mayName reports whether the part that could not be parsed has the name in it.
+func (p *passage) mayName(name string) bool {
+	return p.unread != "" && strings.Contains(p.unread, withoutBackslashes(name))
+}
+
+// rename rewrites the references that can be parsed. The rest is in unread, of which the caller warns.
+func (p *passage) rename(old, name string) {
+	mark, source := p.source()
+	switch p.lang {
+	case python:
+		source = renameInPython(source, old, name)
+	case javaScript:
+		source, _ = js.RenameInCode(source, old, name)
+	default:
+		source, _ = js.RenameInTemplate(source, old, name)
+	}
+	p.value.Replace(jsontree.NewString(mark + source))
+	p.names[slices.Index(p.names, old)] = name
+}
