@@ -2,8 +2,10 @@ LINT_VERSION := 2.12.2
 LIVE_PORT ?= 15678
 PACKAGES ?= ./...
 
-TOOLS := $(CURDIR)/.ci/tools
-LINT = PATH="$(TOOLS)/bin:$$PATH" golangci-lint
+TOOLS := .ci/tools
+# conda-forge's build does not report its version, so a file records it.
+LINT_STAMP := $(TOOLS)/golangci-lint-$(LINT_VERSION)
+LINT_ON_PATH = $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null))
 
 .PHONY: build test lint live
 
@@ -14,10 +16,13 @@ test:
 	go test $(PACKAGES)
 
 lint:
-	@$(LINT) version --short 2>/dev/null | grep -qxF $(LINT_VERSION) || \
-		micromamba create -y -q -p "$(TOOLS)" -c conda-forge golangci-lint=$(LINT_VERSION)
+	@$(if $(LINT_ON_PATH),,$(MAKE) -s $(LINT_STAMP))
 	go vet -tags live $(PACKAGES)
-	$(LINT) run $(PACKAGES)
+	$(if $(LINT_ON_PATH),,$(TOOLS)/bin/)golangci-lint run $(PACKAGES)
+
+$(LINT_STAMP):
+	micromamba create -y -q -p "$(CURDIR)/$(TOOLS)" -c conda-forge golangci-lint=$(LINT_VERSION)
+	touch $@
 
 # Every test that needs the real n8n has the build tag live and a name that starts with TestLive.
 live:
