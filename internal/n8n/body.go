@@ -102,6 +102,9 @@ func (a Abilities) graph(root, fallback *jsontree.Value, lossHint string) (*json
 	if !nodes.Is(jsontree.Array) {
 		return nil, problem.New(problem.InvalidArguments, "nodes must be a list, not %s", nodes.Kind())
 	}
+	if settings := field("settings"); settings != nil && !settings.Is(jsontree.Object) {
+		return nil, problem.New(problem.InvalidArguments, "settings must be an object, not %s", settings.Kind())
+	}
 	writable := jsontree.NewArray()
 	for i, node := range nodes.Items() {
 		if !node.Is(jsontree.Object) {

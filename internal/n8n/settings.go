@@ -28,9 +28,6 @@ func chosenSettings(settings *jsontree.Value) *jsontree.Value {
 }
 
 func (a Abilities) addSettings(body *Body, stored, next *jsontree.Value) error {
-	if next != nil && !next.Is(jsontree.Object) {
-		return problem.New(problem.InvalidArguments, "settings must be an object, not %s", next.Kind())
-	}
 	before, after := chosenSettings(stored), chosenSettings(next)
 	var unchanged []string
 	for key, value := range after.Members() {
