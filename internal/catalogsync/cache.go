@@ -221,7 +221,7 @@ func verify(path string) error {
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(io.Discard, r)
+		_, err = io.Copy(io.Discard, io.LimitReader(r, maxFile))
 		if err = cmp.Or(err, r.Close()); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package catalogsync
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"runtime/debug"
@@ -96,7 +95,7 @@ func (j *job) download(ctx context.Context, release string) (catalog.Contents, e
 	if err != nil {
 		return catalog.Contents{}, err
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }() // else the next sync does
 	j.step(stepDownload, "Downloading n8n's node packages with npm")
 	if err := Pack(ctx, folder, release); err != nil {
 		return catalog.Contents{}, err
@@ -132,16 +131,12 @@ func (j *job) storeExact(ctx context.Context, source catalog.Source, nodes, cred
 		Info:  catalog.Info{Source: source, N8NVersion: j.release, Packages: packages.Info.Packages},
 		Nodes: nodes.Items(), Credentials: credentials.Items(), Schemas: packages.Schemas,
 	}
-	if len(contents.Credentials) == 0 {
-		contents.Credentials = packages.Credentials
-	}
 	return j.store(ctx, j.cache.own, contents)
 }
 
 // packagesForSchemas prefers a cached npm catalogue, the release's own first, to a download.
 func (j *job) packagesForSchemas(ctx context.Context) (catalog.Contents, error) {
-	files := j.cache.files()
-	for _, file := range slices.Concat(j.ofRelease(), files) {
+	for _, file := range slices.Concat(j.ofRelease(), j.cache.files()) {
 		if file.npmVersion() == "" {
 			continue
 		}
@@ -184,21 +179,23 @@ func follow(ctx context.Context, j *job) error {
 // followWithOwnNodes renews the built-in nodes of an instance's own list and keeps its community and
 // private ones, which only a login could bring back. The result is no longer exact.
 func (j *job) followWithOwnNodes(ctx context.Context, current *opened) error {
-	if current.Info().Exact() {
-		j.log.Warn("n8n runs another release now, so the node catalogue is no longer exact; run `sluice catalog sync --login` or `--from PATH`",
-			"was", current.Info().N8NVersion, "now", j.release)
-	}
-	fresh, downloadErr := j.download(ctx, j.release)
-	if downloadErr != nil && (ctx.Err() != nil || !current.Info().Exact()) {
-		return downloadErr
-	}
-	kept, err := readBack(current.path, func(name string) bool { return downloadErr != nil || !catalog.BuiltIn(name) })
+	kept, err := readBack(current.path, func(name string) bool { return current.Info().Exact() || !catalog.BuiltIn(name) })
 	if err != nil {
 		return err
 	}
-	if downloadErr != nil {
+	// This comes first because it must hold even if npm is slow or fails.
+	if kept.Info.Exact() {
+		j.log.Warn("n8n runs another release now, so the node catalogue is no longer exact; run `sluice catalog sync --login` or `--from PATH`",
+			"was", kept.Info.N8NVersion, "now", j.release)
 		kept.Info.Source = catalog.FromNPM
-		return errors.Join(downloadErr, j.store(ctx, j.cache.own, kept))
+		if err := j.store(ctx, j.cache.own, kept); err != nil {
+			return err
+		}
+		kept.Nodes = slices.DeleteFunc(kept.Nodes, func(node *jsontree.Value) bool { return catalog.BuiltIn(node.Get("name").Str()) })
+	}
+	fresh, err := j.download(ctx, j.release)
+	if err != nil {
+		return err
 	}
 	fresh.Nodes = append(fresh.Nodes, kept.Nodes...)
 	credentials := credentialIndex{}
@@ -231,7 +228,7 @@ func readBack(path string, keep func(nodeType string) bool) (catalog.Contents, e
 		for _, versions := range t.VersionSets {
 			node, err := t.Raw(versions[0])
 			if err != nil {
-				return catalog.Contents{}, fmt.Errorf("%s: %w", t.Name, err)
+				return catalog.Contents{}, err
 			}
 			contents.Nodes = append(contents.Nodes, node)
 		}

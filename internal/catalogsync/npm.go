@@ -83,7 +83,7 @@ func npm(ctx context.Context, folder, verb, spec string, more ...string) (*jsont
 		"--fetch-retry-mintimeout=250", "--fetch-retry-maxtimeout=1000",
 	}, more...)
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "npm", args...)
+	cmd := exec.CommandContext(ctx, "npm", args...) //nolint:gosec // the arguments are constants and validated versions
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = folder, &stdout, &stderr, time.Second
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), ownSetting)
 	err := cmd.Run()
@@ -106,7 +106,8 @@ func npm(ctx context.Context, folder, verb, spec string, more ...string) (*jsont
 // ownSetting reports whether a variable configures Sluice, and so may hold a secret.
 func ownSetting(variable string) bool {
 	variable = strings.ToUpper(variable)
-	return strings.HasPrefix(variable, "N8N_") || strings.HasPrefix(variable, "SLUICE_")
+	return strings.HasPrefix(variable, "N8N_") || strings.HasPrefix(variable, "SLUICE_") ||
+		strings.HasPrefix(variable, "AUTH_TOKEN")
 }
 
 // readPacked derives a catalogue from the folder that Pack filled.

@@ -22,7 +22,7 @@ const (
 	langChainPackage = "@n8n/n8n-nodes-langchain"
 
 	nodesFile       = "dist/types/nodes.json"
-	credentialsFile = "dist/types/credentials.json"
+	credentialsFile = "dist/types/credentials.json" //nolint:gosec // a file name
 	sourcesFile     = "dist/known/nodes.json"
 	schemaFolder    = "/__schema__/v"
 

@@ -110,7 +110,7 @@ func keepTarballs(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(partial)
+	defer func() { _ = os.RemoveAll(partial) }()
 	if err := catalogsync.Pack(ctx, partial, Release); err != nil {
 		return err
 	}
