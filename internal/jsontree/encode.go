@@ -1,6 +1,7 @@
 package jsontree
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,8 +83,13 @@ func (e encoder) object(out []byte, v *Value, depth int) []byte {
 	}
 	out = append(out, '{')
 	for i, key := range keys {
-		out = append(appendQuoted(e.separate(out, i, depth+1), key), ':')
-		if e.indent != "" {
+		out = e.separate(out, i, depth+1)
+		if v.rare != nil && !e.canonical && v.rare.quotedKeys[key] != "" {
+			out = append(out, v.rare.quotedKeys[key]...)
+		} else {
+			out = appendQuoted(out, key)
+		}
+		if out = append(out, ':'); e.indent != "" {
 			out = append(out, ' ')
 		}
 		member := v.items[i]
@@ -127,6 +133,9 @@ func (v *Value) canonicalNumber() string {
 		return v.text
 	}
 	f, _ := v.Float()
+	if math.IsInf(f, 0) {
+		return v.text // JSON has no other spelling for it
+	}
 	return strconv.FormatFloat(f+0, 'f', -1, 64)
 }
 

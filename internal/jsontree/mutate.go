@@ -13,7 +13,7 @@ func (v *Value) Set(key string, value *Value) *Value {
 		v.items[i] = value
 	default:
 		v.keys, v.items = append(v.keys, key), append(v.items, value)
-		if v.rare != nil {
+		if v.indexed() {
 			v.rare.index[key] = len(v.keys) - 1
 		} else {
 			v.reindex()

@@ -157,6 +157,12 @@ func (p *parser) container(v *Value, object bool, depth int) error {
 				return err
 			}
 			p.keys = append(p.keys, key.text)
+			if key.rare != nil {
+				if v.rare == nil {
+					v.rare = &rare{quotedKeys: map[string]string{}}
+				}
+				v.rare.quotedKeys[key.text] = key.rare.quoted
+			}
 		}
 		item, err := p.value(depth + 1)
 		if err != nil {
@@ -177,7 +183,7 @@ func (p *parser) container(v *Value, object bool, depth int) error {
 }
 
 func (v *Value) repeatedKey() error {
-	if v.rare != nil && len(v.rare.index) == len(v.keys) {
+	if v.indexed() && len(v.rare.index) == len(v.keys) {
 		return nil
 	}
 	for i, key := range v.keys {

@@ -47,6 +47,8 @@ type rare struct {
 	index map[string]int
 	// quoted is the source of a string with half a surrogate pair, which UTF-8 cannot hold.
 	quoted string
+	// quotedKeys is the same for an object's keys. It does not change after parsing.
+	quotedKeys map[string]string
 }
 
 // NewNull returns null.
@@ -60,7 +62,10 @@ func NewString(s string) *Value { return &Value{kind: String, text: s} }
 
 // NewNumber returns a number, or null for one that JSON cannot spell, as JavaScript does.
 func NewNumber[N int | int64 | float64](n N) *Value {
-	f := float64(n)
+	f, fractional := any(n).(float64)
+	if !fractional {
+		return &Value{kind: Number, text: strconv.FormatInt(int64(n), 10)}
+	}
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		return NewNull()
 	}
@@ -205,7 +210,7 @@ func (v *Value) find(key string) int {
 	if !v.Is(Object) {
 		return -1
 	}
-	if v.rare == nil {
+	if !v.indexed() {
 		return slices.Index(v.keys, key)
 	}
 	if i, ok := v.rare.index[key]; ok {
@@ -214,13 +219,21 @@ func (v *Value) find(key string) int {
 	return -1
 }
 
+func (v *Value) indexed() bool { return v.rare != nil && v.rare.index != nil }
+
 func (v *Value) reindex() {
-	v.rare = nil
-	if len(v.keys) > indexAbove {
-		v.rare = &rare{index: make(map[string]int, len(v.keys))}
-		for i, key := range v.keys {
-			v.rare.index[key] = i
-		}
+	if v.rare != nil {
+		v.rare.index = nil
+	}
+	if len(v.keys) <= indexAbove {
+		return
+	}
+	if v.rare == nil {
+		v.rare = &rare{}
+	}
+	v.rare.index = make(map[string]int, len(v.keys))
+	for i, key := range v.keys {
+		v.rare.index[key] = i
 	}
 }
 
@@ -238,7 +251,7 @@ func (v *Value) Clone() *Value {
 		}
 	}
 	if v.rare != nil {
-		c.rare = &rare{index: maps.Clone(v.rare.index), quoted: v.rare.quoted}
+		c.rare = &rare{index: maps.Clone(v.rare.index), quoted: v.rare.quoted, quotedKeys: v.rare.quotedKeys}
 	}
 	return &c
 }
