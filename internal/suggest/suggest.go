@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -20,13 +21,15 @@ func Nearest(name string, candidates []string) (nearest string, ok bool) {
 		return "", false
 	}
 	folded := fold(name)
-	best, tied := len(folded)/4+1, false
-	if len(folded) < 3 {
+	length := utf8.RuneCountInString(folded)
+	best, tied := length/4+1, false
+	if length < 3 {
 		best = 0
 	}
 	for _, candidate := range candidates {
 		other := fold(candidate)
-		if candidate == name || candidate == nearest || max(len(other)-len(folded), len(folded)-len(other)) > best {
+		longer := utf8.RuneCountInString(other) - length
+		if candidate == name || candidate == nearest || max(longer, -longer) > best {
 			continue
 		}
 		switch d := distance(folded, other); {
@@ -45,13 +48,16 @@ func Nearest(name string, candidates []string) (nearest string, ok bool) {
 // distance counts two swapped neighbours as the one slip that they are.
 func distance(a, b string) int {
 	d := levenshtein.ComputeDistance(a, b)
-	if d == 2 && len(a) == len(b) {
-		i := 0
-		for a[i] == b[i] {
-			i++
-		}
-		if i+1 < len(a) && a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:] {
-			return 1
+	if d != 2 || len(a) != len(b) {
+		return d
+	}
+	swapped := []rune(a)
+	for i, r := range []rune(b) {
+		if i+1 < len(swapped) && swapped[i] != r {
+			if swapped[i], swapped[i+1] = swapped[i+1], swapped[i]; string(swapped) == b {
+				return 1
+			}
+			break
 		}
 	}
 	return d
