@@ -15,6 +15,8 @@ import (
 const (
 	maxSourceBytes = 4 << 20
 	maxDepth       = 5000
+	// A tree that was not analysed has no limit on its depth but the length of its source.
+	maxRetryBytes = 64 << 10
 	// goja reads an arrow function's parameters twice, so arrows within parameters cost two to the power of their depth.
 	maxArrowDepth = 6
 
@@ -129,15 +131,38 @@ func (s *Script) parse() (body []ast.Statement, err error) {
 	}()
 	program, err := parser.ParseFile(nil, "", s.parsed, 0, parser.WithDisableSourceMaps)
 	if list, ok := errors.AsType[parser.ErrorList](err); ok {
+		if s.forgivenComma(list[0]) {
+			return nil, ErrUnsupported
+		}
 		return program.Body, s.describe(list[0])
 	}
 	return program.Body, err
 }
 
+// forgivenComma reports whether the error is a comma missing between a call's arguments in a part, which n8n often lets pass.
+func (s *Script) forgivenComma(e *parser.Error) (forgiven bool) {
+	if s.start == 0 || e.Offset >= len(s.parsed) || len(s.parsed) > maxRetryBytes {
+		return false
+	}
+	program, err := parser.ParseFile(nil, "", s.parsed[:e.Offset]+","+s.parsed[e.Offset:], 0, parser.WithDisableSourceMaps)
+	if err != nil || len(program.Body) == 0 {
+		return false
+	}
+	Walk(program.Body[0], func(n ast.Node) bool {
+		if call, ok := n.(*ast.CallExpression); ok {
+			for _, argument := range call.ArgumentList[min(1, len(call.ArgumentList)):] {
+				forgiven = forgiven || offsetOf(argument.Idx0()) == e.Offset+1
+			}
+		}
+		return !forgiven
+	})
+	return forgiven
+}
+
 // unreadable matches, at the end of the text before an error and at the start of the text after it, valid syntax that goja lacks.
 var unreadable = sync.OnceValue(func() [2]*regexp.Regexp {
 	return [2]*regexp.Regexp{
-		regexp.MustCompile(`(\busing[ \t]+|<!(--)?[^\n]*|(^|\n)\s*--)$`),
+		regexp.MustCompile(`(\busing[ \t]+|\blet[ \t]*(//.*)?\r?\n(\s|//.*\n)*|<!(--)?[^\n]*|(^|\n)\s*--)$`),
 		regexp.MustCompile(`^(import\s*\(|<!--|-->)`),
 	}
 })

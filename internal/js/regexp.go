@@ -8,6 +8,9 @@ import (
 
 // regexpFault says why V8 refuses a regular expression literal, or returns "". In doubt it finds no fault.
 func regexpFault(pattern, flags string) string {
+	if pattern == "" {
+		return "missing /" // goja's spelling of a literal that does not end
+	}
 	for i, flag := range flags {
 		if !strings.ContainsRune("dgimsuvy", flag) || strings.ContainsRune(flags[:i], flag) {
 			return "invalid flags"

@@ -16,6 +16,8 @@ const (
 	asVar binding = 1 << iota
 	asLexical
 	asParameter
+	// asLoose is a parameter of a plain function, which may have two of one name.
+	asLoose
 	asBlockFunction
 	// asImplied never clashes: arguments, a function expression's own name, a function hoisted out of a block.
 	asImplied
@@ -27,7 +29,9 @@ func (b binding) clashes() binding {
 	case asVar:
 		return asLexical | asBlockFunction
 	case asLexical:
-		return asVar | asLexical | asParameter | asBlockFunction
+		return asVar | asLexical | asParameter | asLoose | asBlockFunction
+	case asParameter:
+		return asParameter
 	case asBlockFunction:
 		return asVar | asLexical | asParameter
 	default:
@@ -36,8 +40,8 @@ func (b binding) clashes() binding {
 }
 
 type scope struct {
-	parent   int
-	function bool
+	parent            int
+	function, inClass bool
 }
 
 type scopedName struct {
@@ -108,7 +112,7 @@ func (a *analysis) bound(u use) bool {
 }
 
 func (a *analysis) open(function bool) {
-	a.scopes = append(a.scopes, scope{parent: a.current, function: function})
+	a.scopes = append(a.scopes, scope{parent: a.current, function: function, inClass: a.scopes[a.current].inClass})
 	a.current = len(a.scopes) - 1
 }
 
@@ -189,16 +193,17 @@ func (a *analysis) container(n ast.Node) bool {
 		a.bind(n.Parameter, asParameter)
 		each(n.Body.List, a.visit)
 	case *ast.FunctionLiteral:
-		a.function(n.ParameterList, n.Body)
+		a.function(n.ParameterList, asLoose, n.Body)
 		a.declare(n.Name, asImplied)
 		a.declared[scopedName{a.current, "arguments"}] |= asImplied
 	case *ast.ArrowFunctionLiteral:
-		a.function(n.ParameterList, n.Body)
+		a.function(n.ParameterList, asParameter, n.Body)
 	case *ast.ClassStaticBlock:
 		a.open(true)
 		each(n.Block.List, a.visit)
 	case *ast.ClassLiteral:
 		a.open(false)
+		a.scopes[a.current].inClass = true
 		a.declare(n.Name, asImplied)
 		a.node(n.SuperClass)
 		each(n.Body, a.visit)
@@ -208,10 +213,10 @@ func (a *analysis) container(n ast.Node) bool {
 	return true
 }
 
-func (a *analysis) function(parameters *ast.ParameterList, body ast.Node) {
+func (a *analysis) function(parameters *ast.ParameterList, how binding, body ast.Node) {
 	a.open(true)
-	a.bindAll(parameters.List, asParameter)
-	a.bind(parameters.Rest, asParameter)
+	a.bindAll(parameters.List, how)
+	a.bind(parameters.Rest, how)
 	if block, ok := body.(*ast.BlockStatement); ok {
 		each(block.List, a.visit)
 	} else {
@@ -275,22 +280,4 @@ func (a *analysis) declareIn(scope int, id *ast.Identifier, how binding) {
 		a.fail(id, "Identifier '%s' has already been declared", id.Name)
 	}
 	a.declared[key] = earlier | how
-}
-
-// check reports the faults of a single node.
-func (a *analysis) check(n ast.Node) {
-	switch n := n.(type) {
-	case *ast.RegExpLiteral:
-		if fault := regexpFault(n.Pattern, n.Flags); fault != "" {
-			a.fail(n, "Invalid regular expression: %s", fault)
-		}
-	case *ast.ObjectLiteral:
-		for _, property := range n.Value {
-			if short, ok := property.(*ast.PropertyShort); ok && short.Initializer != nil {
-				a.fail(short, "Invalid shorthand property initializer: write a colon in place of =")
-			}
-		}
-	case *ast.BadExpression, *ast.BadStatement:
-		a.fail(n, "Unexpected token")
-	}
 }

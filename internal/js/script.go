@@ -93,6 +93,10 @@ func (s *Script) span(n ast.Node) (start, end int) {
 		return offsetOf(n.Idx), offsetOf(n.Idx) + len("//") + len(n.Pattern) + len(n.Flags)
 	case *ast.DotExpression:
 		return s.startOfFirst(n.Left), s.identifierEnd(offsetOf(n.Identifier.Idx))
+	case *ast.NewExpression:
+		if n.RightParenthesis > 0 {
+			return offsetOf(n.New), offsetOf(n.RightParenthesis) + 1
+		}
 	case *ast.CaseStatement:
 		if len(n.Consequent) == 0 {
 			start = offsetOf(n.Case)

@@ -21,8 +21,6 @@ func each[N ast.Node](nodes []N, f func(ast.Node)) {
 }
 
 // children calls f on each child, with nil for some that are absent.
-//
-//nolint:gocyclo,cyclop,funlen,gocognit // one flat case for each kind of node
 func children(n ast.Node, f func(ast.Node)) {
 	switch n := n.(type) {
 	case *ast.DotExpression:
