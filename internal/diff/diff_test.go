@@ -1,6 +1,7 @@
 package diff_test
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -11,6 +12,9 @@ import (
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
+
+// Property tests are repeatable unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // parse reads JSON written with single quotes. No text is no workflow.
 func parse(text string) *workflow.Workflow {
@@ -32,8 +36,8 @@ func encode(t *testing.T, d *diff.Diff) string {
 
 func withValue(value string) string { return `{'nodes':[{'name':'A','p':` + value + `}]}` }
 
-func link(from, to string) string {
-	return fmt.Sprintf(`'connections':{'%s':{'main':[[{'node':'%s','type':'main','index':0}]]}}`, from, to)
+func linkToB(from string) string {
+	return fmt.Sprintf(`'connections':{'%s':{'main':[[{'node':'B','type':'main','index':0}]]}}`, from)
 }
 
 func TestCompareReportsWhatChanged(t *testing.T) {
@@ -43,19 +47,19 @@ func TestCompareReportsWhatChanged(t *testing.T) {
 			`{'nodes':[{'name':'B'},{'y':2,'x':1,'name':'A'}],'nodeGroups':[],'versionId':'2'}`, `{}`, "no changes",
 		},
 		"creation": {
-			``, `{'name':'W','nodes':[{'id':'1','name':'A','type':'t','parameters':{'a':1}},{'name':'B'}],` + link("A", "B") + `}`,
+			``, `{'name':'W','nodes':[{'id':'1','name':'A','type':'t','parameters':{'a':1}},{'name':'B'}],` + linkToB("A") + `}`,
 			`{'added':[{'name':'A','type':'t','fields':{'parameters':{'a':1}}},{'name':'B'}],'linksAdded':[{'from':'A','to':'B'}],'workflow':[{'path':'name','after':'W'}]}`,
 			"2 nodes added, 1 link added, name changed",
 		},
 		"deletion": {`{'nodes':[{'name':'A'}]}`, ``, `{'removed':[{'name':'A'}]}`, "1 node removed"},
 		"a rename keeps links and pins": {
-			`{'nodes':[{'id':'1','name':'A'},{'name':'B'}],'pinData':{'A':[1]},` + link("A", "B") + `}`,
-			`{'nodes':[{'id':'1','name':'Z'},{'name':'B'}],'pinData':{'Z':[1]},` + link("Z", "B") + `}`,
+			`{'nodes':[{'id':'1','name':'A'},{'name':'B'}],'pinData':{'A':[1]},` + linkToB("A") + `}`,
+			`{'nodes':[{'id':'1','name':'Z'},{'name':'B'}],'pinData':{'Z':[1]},` + linkToB("Z") + `}`,
 			`{'changed':[{'name':'Z','changes':[{'path':'name','before':'A','after':'Z'}]}]}`, "1 node changed",
 		},
 		"a node takes a removed node's name and link": {
-			`{'nodes':[{'id':'1','name':'A'},{'id':'2','name':'C'},{'name':'B'}],` + link("A", "B") + `}`,
-			`{'nodes':[{'id':'2','name':'A'},{'name':'B'}],` + link("A", "B") + `}`,
+			`{'nodes':[{'id':'1','name':'A'},{'id':'2','name':'C'},{'name':'B'}],` + linkToB("A") + `}`,
+			`{'nodes':[{'id':'2','name':'A'},{'name':'B'}],` + linkToB("A") + `}`,
 			`{'removed':[{'name':'A'}],'changed':[{'name':'A','changes':[{'path':'name','before':'C','after':'A'}]}],'linksAdded':[{'from':'A','to':'B'}],'linksRemoved':[{'from':'A','to':'B'}]}`,
 			"1 node removed, 1 changed, 1 link added, 1 removed",
 		},
@@ -69,7 +73,7 @@ func TestCompareReportsWhatChanged(t *testing.T) {
 			"1 node changed, 1 moved",
 		},
 		"ports and types of links": {
-			`{` + link("A", "B") + `}`, `{'connections':{'A':{'ai_tool':[[],[{'node':'B','type':'main','index':2}]]}}}`,
+			`{` + linkToB("A") + `}`, `{'connections':{'A':{'ai_tool':[[],[{'node':'B','type':'main','index':2}]]}}}`,
 			`{'linksAdded':[{'from':'A','output':1,'to':'B','input':2,'type':'ai_tool','toType':'main'}],'linksRemoved':[{'from':'A','to':'B'}]}`,
 			"1 link added, 1 removed",
 		},

@@ -22,7 +22,7 @@ func compareValues(changes []Change, path jsontree.Path, a, b *jsontree.Value) [
 		}
 	case a.Is(jsontree.Array) && b.Is(jsontree.Array):
 		l := lists{changes: changes, path: path, a: a.Items(), b: b.Items()}
-		l.align(window{0, a.Len(), 0, b.Len()}, []func(*jsontree.Value) string{wholeValue, label})
+		l.align(window{0, a.Len(), 0, b.Len()}, 0)
 		return l.changes
 	default:
 		changes = append(changes, Change{Path: path.String(), Before: a, After: b})
@@ -39,33 +39,36 @@ type lists struct {
 // window is a[i:iEnd] beside b[j:jEnd].
 type window struct{ i, iEnd, j, jEnd int }
 
+// listKeys pair the elements of two lists, the surest first.
+var listKeys = []func(*jsontree.Value) string{wholeValue, label}
+
 func wholeValue(v *jsontree.Value) string { return string(v.Canonical()) }
 
 // label is what tells the elements of n8n's lists apart when their content changes.
 func label(v *jsontree.Value) string { return cmp.Or(v.Get("id").Text(), v.Get("name").Text()) }
 
-// align pairs the elements that agree in the first key and kept their order, and the rest by the next key.
+// align pairs the elements that agree in the level's key and kept their order, and the rest by the next key.
 // What remains is paired by place.
-func (l *lists) align(w window, keys []func(*jsontree.Value) string) {
+func (l *lists) align(w window, level int) {
 	for w.i < w.iEnd && w.j < w.jEnd && jsontree.Equal(l.a[w.i], l.b[w.j]) {
 		w.i, w.j = w.i+1, w.j+1
 	}
 	for w.i < w.iEnd && w.j < w.jEnd && jsontree.Equal(l.a[w.iEnd-1], l.b[w.jEnd-1]) {
 		w.iEnd, w.jEnd = w.iEnd-1, w.jEnd-1
 	}
-	if n, m := w.iEnd-w.i, w.jEnd-w.j; len(keys) == 0 || n == 0 || m == 0 || n+m == 2 {
+	if n, m := w.iEnd-w.i, w.jEnd-w.j; level == len(listKeys) || n == 0 || m == 0 || n+m == 2 {
 		l.byPlace(w)
 		return
 	}
-	partners := match(keysOf(l.a[w.i:w.iEnd], keys[0]), keysOf(l.b[w.j:w.jEnd], keys[0]))
+	partners := match(keysOf(l.a[w.i:w.iEnd], listKeys[level]), keysOf(l.b[w.j:w.jEnd], listKeys[level]))
 	rest := w
 	for _, k := range longestRising(partners) {
 		i, j := w.i+k, w.j+partners[k]
-		l.align(window{rest.i, i, rest.j, j}, keys[1:])
+		l.align(window{rest.i, i, rest.j, j}, level+1)
 		l.byPlace(window{i, i + 1, j, j + 1})
 		rest.i, rest.j = i+1, j+1
 	}
-	l.align(rest, keys[1:])
+	l.align(rest, level+1)
 }
 
 func (l *lists) byPlace(w window) {

@@ -1,6 +1,7 @@
 package layout_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"strconv"
@@ -13,6 +14,9 @@ import (
 	"github.com/sluice-mcp/sluice/internal/layout"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
+
+// Property tests are repeatable unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // build reads "a>b", "a:1>b" for a second output, "a~b" for a sub-node of b, "a@0,0" for a position and "a" alone.
 // A node whose name starts with "note" is a sticky note.
