@@ -55,6 +55,8 @@ type editor struct {
 	// passages caches the texts of each node that can refer to other nodes.
 	passages map[workflow.Node][]passage
 	editors  map[*catalog.Description]map[string]language
+	// numbered is how far the numbers after a default name are known to be taken.
+	numbered map[string]int
 	removed  []string
 	unplaced bool
 }
@@ -62,7 +64,7 @@ type editor struct {
 func newEditor(wf *workflow.Workflow, options Options) *editor {
 	e := &editor{
 		Options: options, wf: wf, Result: Result{Workflow: wf, Renamed: map[string]string{}},
-		passages: map[workflow.Node][]passage{}, editors: map[*catalog.Description]map[string]language{},
+		passages: map[workflow.Node][]passage{}, editors: map[*catalog.Description]map[string]language{}, numbered: map[string]int{},
 	}
 	e.indexNodes()
 	return e

@@ -31,6 +31,7 @@ func (e *editor) unindex(node workflow.Node) {
 	e.byName[node.Name()] = slices.DeleteFunc(e.byName[node.Name()], same)
 	e.byID[node.ID()] = slices.DeleteFunc(e.byID[node.ID()], same)
 	delete(e.passages, node)
+	clear(e.numbered)
 }
 
 func (e *editor) exists(name string) bool { return len(e.byName[name]) > 0 }

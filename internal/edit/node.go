@@ -129,11 +129,14 @@ func (e *editor) freeName(node workflow.Node, description *catalog.Description) 
 	if description != nil {
 		base = cmp.Or(description.DefaultName, description.DisplayName, base)
 	}
-	name := base
-	for i := 1; e.exists(name); i++ {
-		name = base + strconv.Itoa(i)
+	if !e.exists(base) {
+		return base
 	}
-	return name
+	for ; ; e.numbered[base]++ {
+		if name := base + strconv.Itoa(e.numbered[base]+1); !e.exists(name) {
+			return name
+		}
+	}
 }
 
 // newNode checks and completes a node without adding it.
