@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
 // How much a word says about a node, in percent, by where it stands.
@@ -65,6 +66,14 @@ func BuildIndex(nodes []*jsontree.Value) ([]byte, error) {
 			b.addParameters(d, node.Traits)
 			node.EndOperation = int32(len(b.OperationSizes))
 		}
+		// A product's trigger fires for the things that its action node handles.
+		if at, ok := slices.BinarySearch(names, strings.TrimSuffix(name, "Trigger")); ok && at < i && !b.Nodes[at].Traits.Has(Core) {
+			for term, p := range b.postings[at] {
+				if p.weight == inResource || p.weight == inPurpose {
+					b.postings[i][term] = posting{weight: p.weight}
+				}
+			}
+		}
 		b.addText(d, node.Traits)
 		b.Nodes = append(b.Nodes, node)
 	}
@@ -115,6 +124,8 @@ func traitsOf(d *jsontree.Value) Traits {
 		Retired:   d.Get("hidden").True() || strings.Contains(title, "deprecated") || strings.Contains(title, "legacy"),
 		Community: !catalog.BuiltIn(name),
 		SubNode:   strings.HasPrefix(kind, "ai_"),
+		AI:        strings.HasPrefix(name, workflow.LangChainPrefix),
+		Model:     kind == "ai_languageModel",
 		Tool:      kind == "ai_tool",
 		Core:      purposes()[catalog.ShortName(name)] != "" && slices.Contains(d.Get("codex", "categories").Strings(), "Core Nodes"),
 		Common:    catalog.BuiltIn(name) && slices.Contains(strings.Fields(commonTypes), catalog.BareName(name)),
@@ -138,11 +149,12 @@ func (b *builder) add(weight byte, texts ...string) {
 
 func (b *builder) addText(d *jsontree.Value, traits Traits) {
 	name := d.Get("name").Str()
-	b.add(inTitle, d.Get("displayName").Str())
+	b.add(inTitle, strings.TrimSuffix(d.Get("displayName").Str(), " API"))
 	b.add(inTypeName, uncamel(catalog.BareName(name)))
 	b.add(inPurpose, purposes()[catalog.ShortName(name)])
 	b.add(inAlias, d.Get("codex", "alias").Strings()...)
-	b.add(inDescription, d.Get("description").Str())
+	// Hundreds of descriptions end in "API", which would make the word worthless.
+	b.add(inDescription, strings.ReplaceAll(d.Get("description").Str(), " API", ""))
 	b.add(inCategory, d.Get("codex", "categories").Strings()...)
 	for _, names := range d.Get("codex", "subcategories").Members() {
 		b.add(inCategory, names.Strings()...)
@@ -169,7 +181,7 @@ func (b *builder) addParameters(d *jsontree.Value, traits Traits) {
 		for _, choice := range p.Get("options").Items() {
 			title, value := choice.Get("name").Str(), choice.Get("value").Str()
 			switch {
-			case value == "" || value == catalogCustomCall:
+			case value == "" || value == CustomCall:
 			case name == "resource":
 				b.add(inResource, title)
 			case name == "operation":
@@ -191,7 +203,8 @@ func (b *builder) addParameters(d *jsontree.Value, traits Traits) {
 	}
 }
 
-const catalogCustomCall = "__CUSTOM_API_CALL__"
+// CustomCall is the choice that n8n adds to resources and operations to point at the HTTP Request node. It does nothing.
+const CustomCall = "__CUSTOM_API_CALL__"
 
 func (b *builder) addOperation(o Operation, title, action string) {
 	text := strings.Join([]string{uncamel(o.Resource), uncamel(o.Operation), title, action}, " ")

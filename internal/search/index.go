@@ -15,7 +15,7 @@ import (
 const IndexName = "search-index"
 
 // IndexFormat changes whenever the index's content or encoding does, the vocabulary of node types included.
-const IndexFormat = 1
+const IndexFormat = 2
 
 // Node is what the index knows of a node type, at its default version.
 type Node struct {
@@ -50,6 +50,10 @@ const (
 	// Core types belong to no product: flow, data and files.
 	Core
 	Common
+	// AI types come from the LangChain package.
+	AI
+	// Model types are the language models among the sub-nodes.
+	Model
 )
 
 // Has reports whether any of the traits is set.

@@ -79,7 +79,7 @@ mySql: sql database mariadb
 microsoftSql: mssql server database
 mongoDb: mongo nosql
 redis: cache
-twilio: sms
+twilio: sms phone
 twitter: tweet
 openWeatherMap: weather forecast
 stripe: payment
@@ -107,7 +107,7 @@ lmChatAnthropic: claude
 lmChatOpenAi: gpt chatgpt
 lmChatOllama: local llama
 anthropic: claude
-memoryBufferWindow: window buffer
+memoryBufferWindow: window buffer chat
 openAi: gpt chatgpt whisper dalle transcribe speech image
 outputParserStructured: json schema
 textClassifier: classify categorize category label intent
@@ -115,7 +115,7 @@ toolCalculator: math arithmetic
 toolSearXng: web search
 toolThink: reasoning
 toolWorkflow: subworkflow sub
-vectorStoreInMemory: rag
+vectorStoreInMemory: rag database semantic similarity search
 `
 
 const approvalWords = "human approval review hitl loop"
@@ -146,7 +146,7 @@ const commonTypes = `httpRequest set code if webhook scheduleTrigger merge split
 func namePart(term string) float64 {
 	switch term {
 	case "trigger", "n8n", "googl", "microsoft", "aws", "cloud", "softwar", "crm", "io", "com", "api", "365", "busines", "business",
-		"lm", "chat", "simpl", "basic", "default", "formerly":
+		"lm", "chat", "ai", "simpl", "basic", "default", "formerly":
 		return 0.15
 	}
 	return 1
@@ -195,6 +195,10 @@ deduplicate deduplication dedup > dedupe duplicate
 scraper crawl > scrape
 webpage site > website page
 convert turn transform > convert
+splitter > split
+split > splitter
+extract > extractor
+parse > parser
 ai > llm
 voice speech > audio
 scheduler > schedule
