@@ -1,0 +1,139 @@
+package author
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice-mcp/sluice/internal/diff"
+	"github.com/sluice-mcp/sluice/internal/edit"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// Content is the optional part of a workflow that a caller writes.
+type Content struct {
+	Description    string          `json:"description,omitzero"`
+	Settings       *jsontree.Value `json:"settings,omitzero" type:"object"`
+	NodeGroups     *jsontree.Value `json:"nodeGroups,omitzero" type:"array" doc:"[{name, nodeNames}]"`
+	ParentFolderID string          `json:"parentFolderId,omitzero"`
+}
+
+// workflow holds only the fields that were given.
+func (c Content) workflow(name string, nodes, connections *jsontree.Value) (*workflow.Workflow, error) {
+	return workflow.From(jsontree.NewObject().
+		Set("name", given(name)).Set("description", given(c.Description)).Set("nodes", nodes).Set("connections", connections).
+		Set("settings", c.Settings).Set("nodeGroups", c.NodeGroups).Set("parentFolderId", given(c.ParentFolderID)))
+}
+
+func given(text string) *jsontree.Value {
+	if text == "" {
+		return nil
+	}
+	return jsontree.NewString(text)
+}
+
+// CreateRequest is a new workflow.
+type CreateRequest struct {
+	Name        string          `json:"name"`
+	Nodes       *jsontree.Value `json:"nodes" type:"array" doc:"[{name, type, parameters}]; id, position and typeVersion are filled in"`
+	Connections *jsontree.Value `json:"connections" type:"object" doc:"{Source: {main: [[{node, type: main, index: 0}]]}}, one inner list an output"`
+	Content
+	ProjectID string `json:"projectId,omitzero"`
+}
+
+// Create stores a new, unpublished workflow.
+func (s *Service) Create(ctx context.Context, call Call, r CreateRequest) (*Saved, error) {
+	wf, err := r.workflow(r.Name, r.Nodes, r.Connections)
+	if err != nil {
+		return nil, err
+	}
+	wf.JSON().Set("projectId", given(r.ProjectID))
+	result, err := edit.Create(wf, edit.Options{Catalog: call.Catalog, NewID: uuid.NewString})
+	if err != nil {
+		return nil, err
+	}
+	saved := &Saved{Catalog: call.Catalog.Info().String()}
+	if saved.Details, err = judge(call, nil, result, false); err != nil {
+		return nil, err
+	}
+	outcome, err := s.Gate.Create(ctx, call.Request, result.Workflow)
+	if err != nil {
+		return nil, err
+	}
+	saved.take(call, outcome, diff.Compare(nil, outcome.Workflow).Summary())
+	saved.Data.URL = s.Reader.EditorURL(saved.Data.ID)
+	return saved, nil
+}
+
+// ReplaceRequest replaces the fields that it gives.
+type ReplaceRequest struct {
+	ID          string          `json:"id"`
+	Name        string          `json:"name,omitzero"`
+	Nodes       *jsontree.Value `json:"nodes,omitzero" type:"array" doc:"all nodes; any left out are removed"`
+	Connections *jsontree.Value `json:"connections,omitzero" type:"object"`
+	Content
+	ExpectedRevision string `json:"expectedRevision,omitzero" doc:"refuse if the workflow changed since this read"`
+	Courtesy
+}
+
+// Courtesy holds arguments that callers of other servers send. There is always a snapshot, whatever they say.
+type Courtesy struct {
+	Intent       string `json:"intent,omitzero" hidden:"true"`
+	CreateBackup bool   `json:"createBackup,omitzero" hidden:"true"`
+}
+
+// Replace is a full update of the draft.
+func (s *Service) Replace(ctx context.Context, call Call, r ReplaceRequest) (*Saved, error) {
+	incoming, err := r.workflow(r.Name, r.Nodes, r.Connections)
+	if err != nil {
+		return nil, err
+	}
+	if incoming.JSON().Len() == 0 {
+		return nil, problem.New(problem.InvalidArguments, "there is nothing to update").WithHint("Give name, nodes, connections or settings.")
+	}
+	saved, _, err := s.save(ctx, call, editing{id: r.ID, expectedRevision: r.ExpectedRevision, apply: func(stored *workflow.Workflow) (*edit.Result, error) {
+		return edit.Replace(stored, incoming, edit.Options{Catalog: call.Catalog, NewID: uuid.NewString})
+	}})
+	return saved, err
+}
+
+// EditRequest is a list of small changes.
+type EditRequest struct {
+	ID               string          `json:"id"`
+	Operations       *jsontree.Value `json:"operations" type:"array"`
+	ValidateOnly     bool            `json:"validateOnly,omitzero" doc:"dry run"`
+	ContinueOnError  bool            `json:"continueOnError,omitzero" doc:"save the operations that work"`
+	ExpectedRevision string          `json:"expectedRevision,omitzero" doc:"refuse if the workflow changed since this read"`
+	Courtesy
+}
+
+// Edit applies operations to the draft.
+func (s *Service) Edit(ctx context.Context, call Call, r EditRequest) (*Saved, error) {
+	operations, err := edit.Decode(r.Operations)
+	if err != nil {
+		return nil, err
+	}
+	call.DryRun = r.ValidateOnly
+	saved, result, err := s.save(ctx, call, editing{id: r.ID, expectedRevision: r.ExpectedRevision, apply: func(stored *workflow.Workflow) (*edit.Result, error) {
+		result, err := edit.Apply(stored, operations, edit.Options{Catalog: call.Catalog, NewID: uuid.NewString, ContinueOnError: r.ContinueOnError})
+		if err == nil && len(result.Applied) == 0 {
+			return nil, problem.New(problem.OperationFailed, "nothing was saved, because every operation failed").WithDetails(SavedDetails{Errors: result.Failed})
+		}
+		return result, err
+	}})
+	if err != nil {
+		return nil, err
+	}
+	if r.ValidateOnly {
+		saved.OperationsToApply = len(result.Applied)
+	} else {
+		saved.Data.OperationsApplied = len(result.Applied)
+	}
+	for _, failure := range result.Failed {
+		saved.Details.Failed = append(saved.Details.Failed, failure.Operation)
+		saved.Details.Applied, saved.Details.Errors = result.Applied, result.Failed
+	}
+	return saved, nil
+}

@@ -1,0 +1,168 @@
+package author
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sluice-mcp/sluice/internal/check"
+	"github.com/sluice-mcp/sluice/internal/diff"
+	"github.com/sluice-mcp/sluice/internal/edit"
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/store"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// Saved is the answer to anything that changes a workflow.
+type Saved struct {
+	Saved bool `json:"saved"`
+	// Valid and OperationsToApply are set by a dry run that passed.
+	Valid             bool         `json:"valid,omitzero"`
+	OperationsToApply int          `json:"operationsToApply,omitzero"`
+	Message           string       `json:"message"`
+	Data              SavedData    `json:"data"`
+	Details           SavedDetails `json:"details,omitzero"`
+	Catalog           string       `json:"catalog"`
+}
+
+// SavedData describes the workflow afterwards.
+type SavedData struct {
+	Status
+	OperationsApplied int `json:"operationsApplied,omitzero"`
+	// SnapshotID is the state from before, to roll back to.
+	SnapshotID int64  `json:"snapshotId,omitzero"`
+	URL        string `json:"url,omitzero"`
+}
+
+// SavedDetails is what the caller should look at.
+type SavedDetails struct {
+	// Applied and Failed are indices of operations, and are given when some failed.
+	Applied []int          `json:"applied,omitzero"`
+	Failed  []int          `json:"failed,omitzero"`
+	Errors  []edit.Failure `json:"errors,omitzero"`
+	// Warnings are about the save, and Findings are what the validator has newly found.
+	Warnings []string        `json:"warnings,omitzero"`
+	Findings []check.Finding `json:"findings,omitzero"`
+	// EarlierErrors counts the errors that were there before and still are.
+	EarlierErrors int `json:"earlierErrors,omitzero"`
+}
+
+// Refusal is the detail of a change that would add errors.
+type Refusal struct {
+	Valid   bool            `json:"valid"`
+	Errors  []check.Finding `json:"errors"`
+	Catalog string          `json:"catalog"`
+}
+
+// editing is one way to turn a stored workflow into the next.
+type editing struct {
+	id, expectedRevision string
+	apply                func(stored *workflow.Workflow) (*edit.Result, error)
+	// undo is set for a return to an earlier state, whose errors are no reason to stay in this one.
+	undo bool
+}
+
+// save runs an edit through the validator and the gate.
+func (s *Service) save(ctx context.Context, call Call, e editing) (*Saved, *edit.Result, error) {
+	var result *edit.Result
+	var summary string
+	saved := &Saved{Catalog: call.Catalog.Info().String()}
+	outcome, err := s.Gate.Edit(ctx, call.Request, e.id, func(stored *workflow.Workflow) (change *gate.Change, err error) {
+		if e.expectedRevision != "" && e.expectedRevision != stored.Revision() {
+			return nil, s.stale(ctx, stored, e.expectedRevision)
+		}
+		if result, err = e.apply(stored); err != nil {
+			return nil, err
+		}
+		if saved.Details, err = judge(call, stored, result, e.undo); err != nil {
+			return nil, err
+		}
+		summary = diff.Compare(stored, result.Workflow).Summary()
+		return &gate.Change{
+			Workflow: result.Workflow, AddTags: result.AddTags, RemoveTags: result.RemoveTags, Publish: result.Publish, TransferTo: result.TransferTo,
+		}, nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if outcome.Saved {
+		summary = diff.Compare(outcome.Before, outcome.Workflow).Summary()
+	}
+	saved.take(call, outcome, summary)
+	return saved, result, nil
+}
+
+func (s *Saved) take(call Call, outcome *gate.Outcome, summary string) {
+	s.Saved, s.Valid = outcome.Saved, call.DryRun
+	s.Data = SavedData{Status: statusOf(outcome.Workflow), SnapshotID: outcome.SnapshotID}
+	s.Details.Warnings = append(s.Details.Warnings, outcome.Notes...)
+	switch {
+	case call.DryRun:
+		s.Message = fmt.Sprintf("Dry run, nothing saved: %s. Only n8n can tell whether the key may write and whether it accepts the save.", summary)
+	case !outcome.Saved:
+		s.Message = "Nothing saved: the workflow is already so."
+	case s.Data.State == stateAhead:
+		s.Message = fmt.Sprintf("Saved as a draft: %s. Production still runs the published version.", summary)
+	case s.Data.State == stateLive:
+		s.Message = fmt.Sprintf("Saved: %s. The published graph is the same as the draft.", summary)
+	default:
+		s.Message = fmt.Sprintf("Saved as a draft: %s. The workflow is not published.", summary)
+	}
+}
+
+// judge refuses a result for the errors that it adds to stored, which is nil for a new workflow.
+func judge(call Call, stored *workflow.Workflow, result *edit.Result, undo bool) (SavedDetails, error) {
+	after, err := check.Workflow(call.Catalog, result.Workflow, check.Options{})
+	if err != nil {
+		return SavedDetails{}, err
+	}
+	added := after
+	if stored != nil && len(after.Findings) > 0 {
+		before, err := check.Workflow(call.Catalog, stored, check.Options{})
+		if err != nil {
+			return SavedDetails{}, err
+		}
+		added = after.Since(before, result.Renamed)
+	}
+	if errors := added.Errors(); len(errors) > 0 && !undo {
+		return SavedDetails{}, problem.New(problem.ValidationFailed, "nothing was saved, because the change would add %d error(s)", len(errors)).
+			WithHint("Mend details.errors and send it again.").WithDetails(Refusal{Errors: errors, Catalog: call.Catalog.Info().String()})
+	}
+	return SavedDetails{
+		Warnings: result.Warnings, Findings: added.Findings, EarlierErrors: after.Summary.ErrorCount - added.Summary.ErrorCount,
+	}, nil
+}
+
+// Stale is the detail of an edit that was made from an outdated read.
+type Stale struct {
+	Revision string `json:"revision"`
+	// Changes lead from the expected revision to the stored one. They are missing if no copy of the former is kept.
+	Changes *diff.Diff `json:"changes,omitzero"`
+}
+
+func (s *Service) stale(ctx context.Context, stored *workflow.Workflow, expected string) error {
+	details := Stale{Revision: stored.Revision()}
+	err := s.update(ctx, func(tx *store.Tx) error {
+		seen, err := tx.Revision(stored.ID(), expected)
+		if err != nil {
+			return err
+		}
+		if seen != nil {
+			details.Changes = diff.Compare(seen, stored).Brief(diffValueBytes, diffChanges)
+		}
+		return tx.NoteSeen(stored)
+	})
+	if err != nil {
+		return err
+	}
+	return problem.New(problem.StaleRevision, "nothing was saved, because the workflow has changed since revision %s", expected).
+		WithHint("Check that your edit still fits, then send it with expectedRevision %s.", details.Revision).WithDetails(details)
+}
+
+func (s *Service) update(ctx context.Context, change func(*store.Tx) error) error {
+	db, err := s.Store(ctx)
+	if err != nil {
+		return err
+	}
+	return db.Update(ctx, change)
+}

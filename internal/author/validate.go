@@ -1,0 +1,206 @@
+package author
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/check"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// ValidationOptions narrow a validation.
+type ValidationOptions struct {
+	ValidateNodes       *bool  `json:"validateNodes,omitzero"`
+	ValidateConnections *bool  `json:"validateConnections,omitzero"`
+	ValidateExpressions *bool  `json:"validateExpressions,omitzero"`
+	Profile             string `json:"profile,omitzero" enum:"minimal,runtime,ai-friendly,strict"`
+}
+
+func (o ValidationOptions) parse() (options check.Options, err error) {
+	for _, part := range []struct {
+		wanted *bool
+		area   check.Area
+	}{{o.ValidateNodes, check.Nodes}, {o.ValidateConnections, check.Connections}, {o.ValidateExpressions, check.Expressions}} {
+		if part.wanted != nil && !*part.wanted {
+			options.Skip = append(options.Skip, part.area)
+		}
+	}
+	options.Profile, err = check.ParseProfile(o.Profile)
+	return options, err
+}
+
+// Verdict is the answer of a validation.
+type Verdict struct {
+	Valid       bool            `json:"valid"`
+	Errors      []check.Finding `json:"errors"`
+	Warnings    []check.Finding `json:"warnings"`
+	Suggestions []check.Finding `json:"suggestions,omitempty"`
+	// NotChecked names the areas that the caller left out, of which Valid says nothing.
+	NotChecked []check.Area  `json:"notChecked,omitempty"`
+	Summary    check.Summary `json:"summary"`
+	Catalog    string        `json:"catalog"`
+}
+
+func verdictOf(cat *catalog.Catalog, wf *workflow.Workflow, options check.Options) (*Verdict, error) {
+	report, err := check.Workflow(cat, wf, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Verdict{
+		Valid: report.Valid(), Errors: report.Errors(), Warnings: report.Of(check.Warning), Suggestions: report.Of(check.Advice),
+		NotChecked: options.Skip, Summary: report.Summary, Catalog: cat.Info().String(),
+	}, nil
+}
+
+// ValidateRequest carries a workflow that need not be stored.
+type ValidateRequest struct {
+	Workflow *jsontree.Value   `json:"workflow" type:"object" doc:"{nodes, connections}"`
+	Options  ValidationOptions `json:"options,omitzero"`
+}
+
+// Validate checks a workflow without any n8n.
+func Validate(cat *catalog.Catalog, r ValidateRequest) (*Verdict, error) {
+	options, err := r.Options.parse()
+	if err != nil {
+		return nil, err
+	}
+	wf, err := workflow.From(r.Workflow)
+	if err != nil {
+		return nil, err
+	}
+	return verdictOf(cat, wf, options)
+}
+
+// ValidateStoredRequest names a stored workflow.
+type ValidateStoredRequest struct {
+	ID      string            `json:"id"`
+	Options ValidationOptions `json:"options,omitzero"`
+}
+
+// StoredVerdict is a Verdict on a stored workflow's draft.
+type StoredVerdict struct {
+	WorkflowID   string `json:"workflowId"`
+	WorkflowName string `json:"workflowName"`
+	State        string `json:"state"`
+	Verdict
+}
+
+// ValidateStored checks a stored workflow's draft.
+func (s *Service) ValidateStored(ctx context.Context, call Call, r ValidateStoredRequest) (*StoredVerdict, error) {
+	options, err := r.Options.parse()
+	if err != nil {
+		return nil, err
+	}
+	wf, err := s.Reader.Workflow(ctx, r.ID)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := verdictOf(call.Catalog, wf, options)
+	if err != nil {
+		return nil, err
+	}
+	return &StoredVerdict{WorkflowID: wf.ID(), WorkflowName: wf.Name(), State: stateOf(wf), Verdict: *verdict}, nil
+}
+
+// ValidateNodeRequest carries one node's parameters.
+type ValidateNodeRequest struct {
+	NodeType string          `json:"nodeType"`
+	Config   *jsontree.Value `json:"config" type:"object" doc:"the node's parameters"`
+	Version  float64         `json:"version,omitzero" doc:"typeVersion; default the current one"`
+	Mode     string          `json:"mode,omitzero" enum:"full,minimal"`
+	Profile  string          `json:"profile,omitzero" enum:"minimal,runtime,ai-friendly,strict"`
+}
+
+// NodeFinding is a finding under the names that validate_node's callers know.
+type NodeFinding struct {
+	Type     string `json:"type"`
+	Property string `json:"property,omitempty"`
+	Message  string `json:"message"`
+}
+
+// NodeVerdict is the answer for one node.
+type NodeVerdict struct {
+	NodeType              string        `json:"nodeType"`
+	WorkflowNodeType      string        `json:"workflowNodeType"`
+	Version               float64       `json:"version"`
+	Valid                 bool          `json:"valid"`
+	MissingRequiredFields []string      `json:"missingRequiredFields"`
+	Errors                []NodeFinding `json:"errors"`
+	Warnings              []NodeFinding `json:"warnings"`
+	Suggestions           []NodeFinding `json:"suggestions,omitempty"`
+	VisibleProperties     []string      `json:"visibleProperties,omitempty"`
+	Catalog               string        `json:"catalog"`
+}
+
+// ValidateNode checks one node's parameters without any n8n.
+func ValidateNode(cat *catalog.Catalog, r ValidateNodeRequest) (*NodeVerdict, error) {
+	minimal := r.Mode == "minimal"
+	if r.Profile = cmp.Or(r.Profile, check.AIFriendly.String()); minimal {
+		r.Profile = check.Minimal.String()
+	}
+	profile, err := check.ParseProfile(r.Profile)
+	if err != nil {
+		return nil, err
+	}
+	node, err := nodeOf(cat, r)
+	if err != nil {
+		return nil, err
+	}
+	report, err := check.Node(cat, node, check.Options{Profile: profile})
+	if err != nil {
+		return nil, err
+	}
+	config, err := cat.Configure(node)
+	if err != nil {
+		return nil, err
+	}
+	v := &NodeVerdict{
+		NodeType: catalog.ShortName(node.Type()), WorkflowNodeType: node.Type(), Version: config.Version, Valid: report.Valid(),
+		Errors: nodeFindings(report, check.Error), Warnings: nodeFindings(report, check.Warning), Suggestions: nodeFindings(report, check.Advice),
+		Catalog: cat.Info().String(),
+	}
+	for _, f := range v.Errors {
+		if f.Type == check.RequiredParameter {
+			v.MissingRequiredFields = append(v.MissingRequiredFields, f.Property)
+		}
+	}
+	for _, param := range config.Root.Params {
+		if !minimal && !param.Decorative() {
+			v.VisibleProperties = append(v.VisibleProperties, param.Name)
+		}
+	}
+	return v, nil
+}
+
+// nodeOf makes a node of the request. Callers also send a whole node as config, or its version inside it.
+func nodeOf(cat *catalog.Catalog, r ValidateNodeRequest) (workflow.Node, error) {
+	t := cat.Lookup(r.NodeType)
+	if t == nil {
+		return workflow.Node{}, problem.New(problem.NotFound, "there is no node type %q in the catalogue (%s)", r.NodeType, cat.Info()).
+			WithHint("Find the right one with search_nodes.")
+	}
+	node := jsontree.NewObject().Set("parameters", r.Config)
+	if r.Config.Get("parameters").Is(jsontree.Object) && (r.Config.Has("typeVersion") || cat.Lookup(r.Config.Get("type").Str()) == t) {
+		node = r.Config
+	}
+	version := cmp.Or(r.Config.Get("typeVersion"), r.Config.Get("@version"), jsontree.NewNumber(t.DefaultVersion))
+	if r.Version != 0 {
+		version = jsontree.NewNumber(r.Version)
+	}
+	r.Config.Delete("@version")
+	r.Config.Delete("typeVersion")
+	node.Set("name", cmp.Or(node.Get("name"), jsontree.NewString(catalog.BareName(t.Name))))
+	return workflow.NodeFrom(node.Set("type", jsontree.NewString(t.Name)).Set("typeVersion", version)), nil
+}
+
+func nodeFindings(report *check.Report, severity check.Severity) []NodeFinding {
+	var findings []NodeFinding
+	for _, f := range report.Of(severity) {
+		findings = append(findings, NodeFinding{Type: f.Code, Property: strings.TrimPrefix(f.Path, "parameters."), Message: f.Message})
+	}
+	return findings
+}

@@ -1,0 +1,152 @@
+package author
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/diff"
+	"github.com/sluice-mcp/sluice/internal/edit"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/store"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// How much of a difference an answer shows.
+const (
+	diffValueBytes = 400
+	diffChanges    = 60
+)
+
+const (
+	defaultVersions = 10
+	maxVersions     = 100
+)
+
+// VersionsRequest reads the snapshots that Sluice took before its changes.
+type VersionsRequest struct {
+	Mode        string `json:"mode,omitzero" enum:"list,get,diff"`
+	WorkflowID  string `json:"workflowId,omitzero"`
+	VersionID   int64  `json:"versionId,omitzero" doc:"default the newest"`
+	ToVersionID int64  `json:"toVersionId,omitzero" doc:"diff: default the draft as it is now"`
+	Limit       int    `json:"limit,omitzero"`
+	Source      string `json:"source,omitzero" enum:"local" hidden:"true"`
+	Paging
+}
+
+// Versions is the answer in each mode.
+type Versions struct {
+	WorkflowID string           `json:"workflowId"`
+	Versions   []store.Snapshot `json:"versions,omitzero"`
+	HasMore    bool             `json:"hasMore,omitzero"`
+	Version    *store.Snapshot  `json:"version,omitzero"`
+	Snapshot   *jsontree.Value  `json:"workflowSnapshot,omitzero"`
+	Summary    string           `json:"summary,omitzero"`
+	Changes    *diff.Diff       `json:"changes,omitzero"`
+}
+
+// Versions lists, gets or compares snapshots.
+func (s *Service) Versions(ctx context.Context, r VersionsRequest) (*Versions, error) {
+	if r.Mode == "" || r.Mode == "list" {
+		return s.listVersions(ctx, r)
+	}
+	version, from, err := s.snapshot(ctx, r.WorkflowID, r.VersionID)
+	if err != nil {
+		return nil, err
+	}
+	answer := &Versions{WorkflowID: version.WorkflowID, Version: version}
+	if r.Mode == "get" {
+		answer.Snapshot, err = r.page(from.JSON().Pick(slices.Concat(workflow.ContentKeys, []string{"tags"})...))
+		return answer, err
+	}
+	var to *workflow.Workflow
+	if r.ToVersionID == 0 {
+		to, err = s.Reader.Workflow(ctx, version.WorkflowID)
+	} else {
+		_, to, err = s.snapshot(ctx, version.WorkflowID, r.ToVersionID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	changes := diff.Compare(from, to)
+	answer.Summary, answer.Changes = changes.Summary(), changes.Brief(diffValueBytes, diffChanges)
+	return answer, nil
+}
+
+func (s *Service) listVersions(ctx context.Context, r VersionsRequest) (*Versions, error) {
+	if r.WorkflowID == "" {
+		return nil, problem.New(problem.InvalidArguments, "listing versions needs workflowId")
+	}
+	db, err := s.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	limit := min(cmp.Or(r.Limit, defaultVersions), maxVersions)
+	versions, err := store.Get(ctx, db, func(tx *store.Tx) ([]store.Snapshot, error) { return tx.Snapshots(r.WorkflowID, limit+1, r.Offset) })
+	return &Versions{
+		WorkflowID: r.WorkflowID, Versions: append([]store.Snapshot{}, versions[:min(limit, len(versions))]...), HasMore: len(versions) > limit,
+	}, err
+}
+
+// snapshot returns the snapshot with the id, or the workflow's newest if id is 0.
+func (s *Service) snapshot(ctx context.Context, workflowID string, id int64) (version *store.Snapshot, wf *workflow.Workflow, err error) {
+	if workflowID == "" && id == 0 {
+		return nil, nil, problem.New(problem.InvalidArguments, "give workflowId, versionId or both")
+	}
+	db, err := s.Store(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	err = db.View(ctx, func(tx *store.Tx) error {
+		if id == 0 {
+			newest, err := tx.Snapshots(workflowID, 1, 0)
+			if err != nil {
+				return err
+			}
+			if len(newest) == 0 {
+				return problem.New(problem.NotFound, "Sluice has not changed workflow %q, so it has no snapshot of it", workflowID)
+			}
+			id = newest[0].ID
+		}
+		version, wf, err = tx.Snapshot(id)
+		return err
+	})
+	if err == nil && workflowID != "" && version.WorkflowID != workflowID {
+		err = problem.New(problem.NotFound, "snapshot %d is not one of workflow %q", id, workflowID).WithHint("Use a version's id, not its versionNumber.")
+	}
+	return version, wf, err
+}
+
+// RestoreRequest returns a draft to a snapshot.
+type RestoreRequest struct {
+	Action           string `json:"action,omitzero" enum:"rollback" alias:"mode"`
+	WorkflowID       string `json:"workflowId"`
+	VersionID        int64  `json:"versionId,omitzero" doc:"default the newest, which undoes the last change"`
+	ExpectedRevision string `json:"expectedRevision,omitzero"`
+	ValidateBefore   bool   `json:"validateBefore,omitzero" hidden:"true"`
+}
+
+// Restore is an edit like any other, so it is snapshotted and can be undone in turn.
+func (s *Service) Restore(ctx context.Context, call Call, r RestoreRequest) (*Saved, error) {
+	_, earlier, err := s.snapshot(ctx, r.WorkflowID, r.VersionID)
+	if err != nil {
+		return nil, err
+	}
+	saved, _, err := s.save(ctx, call, editing{id: r.WorkflowID, expectedRevision: r.ExpectedRevision, undo: true, apply: func(stored *workflow.Workflow) (*edit.Result, error) {
+		result := &edit.Result{Workflow: stored.Clone()}
+		for _, key := range workflow.ContentKeys {
+			result.Workflow.JSON().Set(key, earlier.JSON().Get(key))
+		}
+		for _, tag := range stored.Tags() {
+			if !slices.Contains(earlier.Tags(), tag) {
+				result.RemoveTags = append(result.RemoveTags, tag.Name)
+			}
+		}
+		for _, tag := range earlier.Tags() {
+			result.AddTags = append(result.AddTags, tag.Name)
+		}
+		return result, nil
+	}})
+	return saved, err
+}

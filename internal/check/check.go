@@ -1,0 +1,168 @@
+// Package check is the validator. An error is something that n8n will refuse or get wrong;
+// what cannot be known gives no finding.
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// Options narrow or widen a check. The zero value checks everything that the workflow alone can tell.
+type Options struct {
+	Profile Profile
+	Skip    []Area
+}
+
+// Workflow checks a workflow, which it does not change. It fails only if the catalogue cannot be read.
+func Workflow(cat *catalog.Catalog, wf *workflow.Workflow, options Options) (*Report, error) {
+	return run(&pass{catalog: cat, workflow: wf, options: options})
+}
+
+// Node checks one node on its own: nothing about its links or the nodes that it names.
+func Node(cat *catalog.Catalog, n workflow.Node, options Options) (*Report, error) {
+	wf, err := workflow.From(jsontree.NewObject().Set("nodes", jsontree.NewArray(n.JSON())))
+	if err != nil {
+		return nil, err
+	}
+	return run(&pass{catalog: cat, workflow: wf, options: options, alone: true})
+}
+
+// pass is one run of the rules over one workflow.
+type pass struct {
+	graph
+	catalog  *catalog.Catalog
+	workflow *workflow.Workflow
+	options  Options
+	// alone is set when a node is checked outside any workflow.
+	alone bool
+
+	rule     *Rule
+	findings []*Finding
+	// err is the first failure to read the catalogue.
+	err error
+}
+
+func run(p *pass) (*Report, error) {
+	p.build()
+	for _, rule := range Rules {
+		if rule.Severity == Error || p.shows(rule) {
+			if p.rule = rule; !slices.Contains(p.options.Skip, rule.Area) {
+				p.apply(rule)
+			}
+		}
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	slices.SortStableFunc(p.findings, func(a, b *Finding) int { return cmp.Compare(a.Offset, b.Offset) })
+	report := &Report{Summary: p.summary()}
+	for _, f := range p.findings {
+		report.add(*f)
+	}
+	return report, nil
+}
+
+func (p *pass) shows(rule *Rule) bool {
+	return rule.Profile.orDefault() <= p.options.Profile.orDefault()
+}
+
+func (p *pass) apply(rule *Rule) {
+	first := len(p.findings)
+	if rule.workflow != nil && !p.alone {
+		rule.workflow(p)
+	}
+	if rule.link != nil {
+		for _, l := range p.links {
+			rule.link(p, l)
+		}
+	}
+	for _, n := range p.nodes {
+		if rule.anyNode != nil {
+			rule.anyNode(p, n)
+		}
+		if n.runs() {
+			p.applyToNode(rule, n)
+		}
+	}
+	if !p.shows(rule) {
+		errors := slices.DeleteFunc(p.findings[first:], func(f *Finding) bool { return f.Severity != Error })
+		p.findings = p.findings[:first+len(errors)]
+	}
+}
+
+func (p *pass) applyToNode(rule *Rule, n *node) {
+	if rule.node != nil {
+		rule.node(p, n)
+	}
+	if rule.scope != nil {
+		for _, scope := range n.scopes {
+			rule.scope(p, n, scope)
+		}
+	}
+	if rule.param != nil {
+		for _, param := range n.params {
+			rule.param(p, n, param)
+		}
+	}
+}
+
+// fail notes that the catalogue could not be read, which voids the whole check.
+func (p *pass) fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+// report adds a finding at a path from the node, or from the workflow if n is nil.
+// The text is one sentence that states the fault, quoting node names with %q.
+func (p *pass) report(n *node, path jsontree.Path, format string, args ...any) *Finding {
+	fault := fmt.Sprintf(format, args...)
+	f := &Finding{Code: p.rule.Code, Severity: p.rule.Severity, Path: path.String(), Message: fault, fault: fault}
+	root := p.workflow.JSON()
+	if n != nil {
+		f.Node, root = n.name, n.JSON()
+	}
+	// A missing value is pointed at through the nearest thing around it.
+	for root.Find(path) == nil {
+		path = path[:len(path)-1]
+	}
+	f.Offset = root.Find(path).Offset()
+	p.findings = append(p.findings, f)
+	return f
+}
+
+// reportLink adds a finding about a link, and counts the link as invalid if it is an error.
+func (p *pass) reportLink(l *link, format string, args ...any) *Finding {
+	f := p.report(nil, jsontree.Keys("connections", l.From, l.Type).Index(l.Output), format, args...)
+	f.Node, f.Offset, l.finding = l.From, l.value.Offset(), f
+	return f
+}
+
+func (p *pass) summary() Summary {
+	var s Summary
+	for _, n := range p.nodes {
+		if n.IsNote() {
+			continue
+		}
+		s.TotalNodes++
+		if !n.Disabled() {
+			s.EnabledNodes++
+		}
+		if n.isTrigger() {
+			s.TriggerNodes++
+		}
+	}
+	for _, l := range p.links {
+		if l.finding != nil && l.finding.Severity == Error {
+			s.InvalidConnections++
+		} else {
+			s.ValidConnections++
+		}
+	}
+	return s
+}

@@ -1,0 +1,139 @@
+package check
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/edit"
+)
+
+// Severity says how sure a finding is to matter.
+type Severity string
+
+// The severities. Only Error makes a workflow invalid.
+const (
+	// Error is something that n8n will refuse or get wrong.
+	Error Severity = "error"
+	// Warning is something that probably is a mistake, or a risk.
+	Warning Severity = "warning"
+	// Advice is a better way to do something that works.
+	Advice Severity = "advice"
+)
+
+// Finding is one fault at one place.
+type Finding struct {
+	Code     string   `json:"code"`
+	Severity Severity `json:"severity"`
+	Node     string   `json:"node,omitempty"`
+	// Path starts at the node if there is one, and else at the workflow.
+	Path    string `json:"path,omitempty"`
+	Message string `json:"message"`
+	// Fix is the one right repair, where there is one.
+	Fix []edit.Operation `json:"fix,omitempty"`
+	// Offset is where the value lies in the parsed JSON.
+	Offset int `json:"-"`
+
+	// fault is the message without its advice, which may change with the rest of the workflow.
+	fault string
+}
+
+// advise adds what to do about it.
+func (f *Finding) advise(format string, args ...any) *Finding {
+	if advice := strings.TrimSpace(fmt.Sprintf(format, args...)); advice != "" {
+		f.Message += " " + advice
+	}
+	return f
+}
+
+// fix sets the repair.
+func (f *Finding) fix(operations ...edit.Operation) *Finding {
+	f.Fix = operations
+	return f
+}
+
+// warnIf lowers an error to a warning where the fault is not certain to be one.
+func (f *Finding) warnIf(uncertain bool) *Finding {
+	if uncertain && f.Severity == Error {
+		f.Severity = Warning
+	}
+	return f
+}
+
+// Report is the result of a check.
+type Report struct {
+	Findings []Finding
+	Summary  Summary
+}
+
+// Summary counts what was looked at.
+type Summary struct {
+	TotalNodes           int `json:"totalNodes"`
+	EnabledNodes         int `json:"enabledNodes"`
+	TriggerNodes         int `json:"triggerNodes"`
+	ValidConnections     int `json:"validConnections"`
+	InvalidConnections   int `json:"invalidConnections"`
+	ExpressionsValidated int `json:"expressionsValidated"`
+	ErrorCount           int `json:"errorCount"`
+	WarningCount         int `json:"warningCount"`
+}
+
+// Valid reports whether there is no error.
+func (r *Report) Valid() bool { return r.Summary.ErrorCount == 0 }
+
+// Errors returns the findings that make the workflow invalid.
+func (r *Report) Errors() []Finding { return r.Of(Error) }
+
+// Of returns the findings of one severity.
+func (r *Report) Of(severity Severity) []Finding {
+	var findings []Finding
+	for _, f := range r.Findings {
+		if f.Severity == severity {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// Since returns the part of r that an earlier report of the same workflow did not have.
+// A finding stays the same one when its node is renamed or its place in a list moves.
+func (r *Report) Since(earlier *Report, renamed map[string]string) *Report {
+	var pairs []string
+	for old, name := range renamed {
+		pairs = append(pairs, strconv.Quote(old), strconv.Quote(name))
+	}
+	identity := func(f Finding) string {
+		path := listIndex.ReplaceAllString(f.Path, "")
+		if strings.HasPrefix(path, "connections") {
+			path = "" // it spells node names, and the fault names the link anyway
+		}
+		return fmt.Sprintf("%s %s %q %s %s", f.Code, f.Severity, f.Node, path, f.fault)
+	}
+	rename, known := strings.NewReplacer(pairs...), map[string]int{}
+	for _, f := range earlier.Findings {
+		known[rename.Replace(identity(f))]++
+	}
+	added := &Report{}
+	for _, f := range r.Findings {
+		if key := identity(f); known[key] > 0 {
+			known[key]--
+		} else {
+			added.add(f)
+		}
+	}
+	return added
+}
+
+func (r *Report) add(f Finding) {
+	r.Findings = append(r.Findings, f)
+	switch f.Severity {
+	case Error:
+		r.Summary.ErrorCount++
+	case Warning:
+		r.Summary.WarningCount++
+	case Advice:
+	}
+}

@@ -1,0 +1,72 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/suggest"
+)
+
+// Rule is one kind of fault. It has a function for each kind of thing that it looks at.
+type Rule struct {
+	Code string
+	// Severity is that of its findings, unless one is less sure.
+	Severity Severity
+	Area     Area
+	// Profile is the first that shows its warnings and advice; Runtime if it is not set. Every profile shows errors.
+	Profile Profile
+	// Doc says what goes wrong in n8n.
+	Doc string
+
+	// workflow and link functions are skipped when one node is checked on its own.
+	workflow func(*pass)
+	// link sees every link, whether or not its ends exist.
+	link func(*pass, *link)
+	// anyNode sees every node. The others see only enabled nodes of a known type.
+	anyNode func(*pass, *node)
+	node    func(*pass, *node)
+	scope   func(*pass, *node, *catalog.Scope)
+	param   func(*pass, *node, *catalog.Param)
+}
+
+// Area is a part of the check that a caller can leave out.
+type Area string
+
+// The areas. Structure is always checked.
+const (
+	Structure   Area = "structure"
+	Nodes       Area = "nodes"
+	Connections Area = "connections"
+	Expressions Area = "expressions"
+)
+
+// Profile selects findings. Each shows all that the one before it shows.
+type Profile int
+
+// The profiles. The zero value stands for Runtime.
+const (
+	Minimal Profile = iota + 1
+	Runtime
+	AIFriendly
+	Strict
+)
+
+var profileNames = []string{"minimal", "runtime", "ai-friendly", "strict"}
+
+func (p Profile) String() string { return profileNames[p.orDefault()-1] }
+
+func (p Profile) orDefault() Profile {
+	if p == 0 {
+		return Runtime
+	}
+	return p
+}
+
+// ParseProfile reads a profile's name; "" is Runtime.
+func ParseProfile(name string) (Profile, error) {
+	if i := slices.Index(profileNames, name); i >= 0 || name == "" {
+		return Profile(i + 1).orDefault(), nil
+	}
+	return 0, problem.New(problem.InvalidArguments, "there is no profile %q; the profiles are %s", name, suggest.List(profileNames))
+}

@@ -1,0 +1,69 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+)
+
+// RequiredParameter is the code of a required parameter that is empty.
+const RequiredParameter = "required-parameter"
+
+var requiredParameter = &Rule{
+	Code: RequiredParameter, Severity: Error, Area: Nodes,
+	Doc: "n8n refuses to publish or run a node while a required parameter of its version, resource and operation is empty.",
+	param: func(p *pass, n *node, param *catalog.Param) {
+		if !param.Required {
+			return
+		}
+		values := []*jsontree.Value{param.Value}
+		if param.TypeOptions.Has("multipleValues") {
+			values = param.Value.Items()
+		}
+		if slices.ContainsFunc(values, func(v *jsontree.Value) bool { return isEmpty(param.Property, v) }) {
+			p.report(n, param.Path(), "The required parameter %q (%s) is empty.", param.Name, param.DisplayName).advise("%s", formAdvice(param))
+		}
+	},
+}
+
+// isEmpty is n8n's own test for a missing value.
+func isEmpty(property *catalog.Property, v *jsontree.Value) bool {
+	switch {
+	case isLocator(property):
+		if v.Is(jsontree.Object) {
+			if v = v.Get("value"); v.Is(jsontree.Number) {
+				return false
+			}
+		}
+		return !truthy(v)
+	case property.Type == "multiOptions":
+		return v.Is(jsontree.Array) && v.Len() == 0
+	case property.Type == "string", property.Type == "dateTime", property.Type == "options":
+		return v == nil || v.Is(jsontree.String) && v.Str() == ""
+	}
+	return false
+}
+
+func truthy(v *jsontree.Value) bool {
+	switch v.Kind() {
+	case jsontree.Array, jsontree.Object:
+		return true
+	case jsontree.Number:
+		f, _ := v.Float()
+		return f != 0
+	default:
+		return v.True() || v.Str() != ""
+	}
+}
+
+func isLocator(property *catalog.Property) bool {
+	return property.Type == "resourceLocator" || property.Type == "workflowSelector" || property.Type == "agentSelector"
+}
+
+func formAdvice(param *catalog.Param) string {
+	if isLocator(param.Property) {
+		return `Set it like {"__rl": true, "mode": "id", "value": "…"}.`
+	}
+	return "Give it a value."
+}

@@ -1,0 +1,61 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/edit"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/suggest"
+)
+
+var unknownType = &Rule{
+	Code: "unknown-type", Severity: Error, Area: Nodes, Profile: Minimal,
+	Doc: "n8n cannot publish or run a workflow with a node type that it does not have, even an unconnected one. " +
+		"A type outside the two built-in packages is only a warning, unless the catalogue is the instance's own.",
+	anyNode: func(p *pass, n *node) {
+		name, path := n.Type(), jsontree.Keys("type")
+		if n.nodeType != nil || name == "" {
+			return
+		}
+		if meant := p.catalog.Lookup(name); meant != nil {
+			p.report(n, path, "n8n does not know the type by the name %s.", quote(name)).
+				advise("A workflow must spell it %q.", meant.Name).fix(edit.Set(n.name, path, jsontree.NewString(meant.Name)))
+			return
+		}
+		if mayBeInstalled(name) && !p.catalog.Info().Exact() {
+			p.report(n, path, "The type %s is not in the catalogue, so the node was not checked.", quote(name)).
+				advise("If it is installed, `sluice catalog sync --login` adds it.").warnIf(true)
+			return
+		}
+		f := p.report(n, path, "There is no node type %s.", quote(name))
+		if meant := nearestType(p.catalog, name); meant != nil {
+			f.advise("Did you mean %q?", meant.Name).fix(edit.Set(n.name, path, jsontree.NewString(meant.Name)))
+		} else {
+			f.advise("Find the right one with search_nodes.")
+		}
+	},
+}
+
+// mayBeInstalled reports whether a type could come from a community or private package.
+func mayBeInstalled(name string) bool {
+	pkg, _, qualified := strings.Cut(name, ".")
+	return qualified && !catalog.BuiltIn(name) && pkg != "nodes-base" && pkg != "nodes-langchain" && pkg != "n8n-nodes-langchain"
+}
+
+func nearestType(cat *catalog.Catalog, name string) *catalog.NodeType {
+	bare := catalog.BareName(name)
+	if moved := cat.Lookup(bare); moved != nil && !mayBeInstalled(name) {
+		return moved
+	}
+	names := make([]string, len(cat.Types()))
+	for i, t := range cat.Types() {
+		names[i] = catalog.BareName(t.Name)
+	}
+	// A tool variant that does not exist is not a slip for the plain node, nor for another product's tool.
+	if plain, variant := strings.CutSuffix(bare, "Tool"); variant && cat.Lookup(plain) != nil || mayBeInstalled(name) {
+		return nil
+	}
+	nearest, _ := suggest.Nearest(bare, names)
+	return cat.Lookup(nearest)
+}

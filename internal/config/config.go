@@ -1,0 +1,121 @@
+// Package config reads Sluice's settings: the environment first, then config.yaml in its home folder.
+// Nothing is read from the working directory.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
+)
+
+// Config is everything that an operator can set.
+type Config struct {
+	Home     string
+	CacheDir string
+	// Key replaces the key file in Home when it is set.
+	Key      string
+	Mode     policy.Mode
+	LogLevel slog.Level
+	N8N      n8n.Config
+	Disabled Disabled
+}
+
+// HasInstance reports whether an n8n is configured.
+func (c *Config) HasInstance() bool { return c.N8N.BaseURL != "" && c.N8N.APIKey != "" }
+
+// Load reads the settings, with getenv standing for os.Getenv.
+func Load(getenv func(string) string) (*Config, error) {
+	env := func(name string) string { return strings.TrimSpace(getenv(name)) }
+	c := &Config{
+		Home:     folder(env("SLUICE_HOME"), os.UserConfigDir),
+		CacheDir: folder(env("SLUICE_CACHE_DIR"), os.UserCacheDir),
+		Key:      env("SLUICE_KEY"),
+	}
+	f, err := readFile(c.Home)
+	if err != nil {
+		return nil, err
+	}
+	var errs [4]error
+	c.Mode, errs[0] = policy.ParseMode(cmp.Or(env("SLUICE_MODE"), f.Mode))
+	c.LogLevel, errs[1] = logLevel(env("LOG_LEVEL"))
+	c.N8N, errs[2] = instance(env, f, c.Home)
+	c.Disabled, errs[3] = parseDisabled(env("DISABLED_TOOLS"), env("DISABLED_TOOL_OPERATIONS"))
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, problem.New(problem.NotConfigured, "%w", err)
+	}
+	return c, nil
+}
+
+// folder is "" for an account with no home. What needs the folder then says so, and the rest works.
+func folder(chosen string, standard func() (string, error)) string {
+	if chosen != "" {
+		return chosen
+	}
+	base, err := standard()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(base, "sluice")
+}
+
+func logLevel(text string) (slog.Level, error) {
+	level := slog.LevelInfo
+	if text != "" && level.UnmarshalText([]byte(text)) != nil {
+		return level, fmt.Errorf("LOG_LEVEL is %q; it must be debug, info, warn or error", text)
+	}
+	return level, nil
+}
+
+func instance(env func(string) string, f *file, home string) (n8n.Config, error) {
+	c := n8n.Config{
+		BaseURL: cmp.Or(env("N8N_API_URL"), f.N8N.URL),
+		APIKey:  env("N8N_API_KEY"),
+		CAFile:  env("SLUICE_CA_FILE"),
+		Headers: http.Header{},
+	}
+	if c.CAFile == "" && f.N8N.CAFile != "" {
+		if c.CAFile = f.N8N.CAFile; !filepath.IsAbs(c.CAFile) {
+			c.CAFile = filepath.Join(home, c.CAFile)
+		}
+	}
+	for name, value := range f.N8N.Headers {
+		if variable, indirect := strings.CutPrefix(value, "env:"); indirect {
+			if value = env(variable); value == "" {
+				return c, fmt.Errorf("the header %s in %s needs the variable %s, which is not set", name, fileName, variable)
+			}
+		}
+		c.Headers.Set(name, value)
+	}
+	for header, variable := range map[string]string{"CF-Access-Client-Id": "N8N_CF_CLIENT_ID", "CF-Access-Client-Secret": "N8N_CF_CLIENT_SECRET"} {
+		if value := env(variable); value != "" {
+			c.Headers.Set(header, value)
+		}
+	}
+	millis, timeoutErr := number(env, "N8N_API_TIMEOUT", 30_000, 1)
+	retries, retriesErr := number(env, "N8N_API_MAX_RETRIES", 3, 0)
+	c.Timeout, c.MaxRetries = time.Duration(millis)*time.Millisecond, retries
+	return c, errors.Join(timeoutErr, retriesErr)
+}
+
+func number(env func(string) string, name string, fallback, least int) (int, error) {
+	text := env(name)
+	if text == "" {
+		return fallback, nil
+	}
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || int(n) < least {
+		return 0, fmt.Errorf("%s is %q; it must be a whole number, at least %d", name, text, least)
+	}
+	return int(n), nil
+}

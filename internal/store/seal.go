@@ -1,0 +1,99 @@
+package store
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"database/sql"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	keyFile  = "key"
+	keyBytes = 32
+)
+
+// box encrypts with AES-256-GCM. A label binds each value to its row, so values cannot be swapped.
+type box struct{ aead cipher.AEAD }
+
+func newBox(encodedKey string) (*box, error) {
+	key, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encodedKey))
+	if err != nil || len(key) != keyBytes {
+		return nil, fmt.Errorf("the key must be %d bytes in base64, as from `openssl rand -base64 %[1]d`", keyBytes)
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return &box{aead}, err
+}
+
+func (b *box) seal(plain []byte, label string) []byte {
+	return b.aead.Seal(nil, nil, plain, []byte(label))
+}
+
+func (b *box) open(sealed []byte, label string) ([]byte, error) {
+	plain, err := b.aead.Open(nil, nil, sealed, []byte(label))
+	if err != nil {
+		return nil, fmt.Errorf("the stored value %s was changed or damaged", label)
+	}
+	return plain, nil
+}
+
+func (s *Store) label(parts ...any) string {
+	return strings.TrimSpace(fmt.Sprintln(append([]any{s.org, s.env}, parts...)...))
+}
+
+// loadKey makes a key only for a new database: with another key, what is stored would be lost.
+func (tx *Tx) loadKey(key string) error {
+	const label = "key check"
+	var check []byte
+	err := tx.row(`SELECT sealed FROM key_check`).Scan(&check)
+	fresh := errors.Is(err, sql.ErrNoRows)
+	if err != nil && !fresh {
+		return err
+	}
+	if key == "" {
+		if key, err = readKey(filepath.Join(tx.home, keyFile), fresh); err != nil {
+			return err
+		}
+	}
+	if tx.box, err = newBox(key); err != nil {
+		return err
+	}
+	if fresh {
+		return tx.exec(`INSERT INTO key_check (sealed) VALUES ($1)`, tx.box.seal(nil, label))
+	}
+	if _, err := tx.box.open(check, label); err != nil {
+		return errors.New("it was encrypted with another key; put back its key file or SLUICE_KEY")
+	}
+	return nil
+}
+
+func readKey(path string, create bool) (string, error) {
+	text, err := os.ReadFile(path)
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return "", err
+	case len(text) > 0:
+		return string(text), nil
+	case !create:
+		return "", fmt.Errorf("its key is missing; put back %s or set SLUICE_KEY", path)
+	}
+	raw := make([]byte, keyBytes)
+	_, _ = rand.Read(raw) // never fails
+	key := base64.StdEncoding.EncodeToString(raw)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC, 0o600)
+	if err != nil {
+		return "", err
+	}
+	_, err = f.WriteString(key + "\n")
+	return key, errors.Join(err, f.Close())
+}
