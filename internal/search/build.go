@@ -45,14 +45,14 @@ func BuildIndex(nodes []*jsontree.Value) ([]byte, error) {
 		d := current[name]
 		node := Node{
 			Type: name, DisplayName: d.Get("displayName").Str(), Description: d.Get("description").Str(),
-			Category: d.Get("group").At(0).Str(), Traits: traitsOf(d), Base: int32(i),
+			Category: d.Get("group").At(0).Str(), Traits: traitsOf(d),
 		}
 		b.postings = append(b.postings, map[string]posting{})
 		// A base sorts before its variants, so it is complete by now.
 		if base, traits := variantOf(name, current); traits != 0 {
 			at, _ := slices.BinarySearch(names, base)
 			from := b.Nodes[at]
-			node.Base, node.Traits = int32(at), node.Traits|traits|from.Traits&(Core|Common|Retired)
+			node.Traits |= traits | from.Traits&(Core|Common|Retired)
 			if traits.Has(Approval) {
 				b.add(inPurpose, approvalWords)
 			} else {

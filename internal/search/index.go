@@ -26,8 +26,6 @@ type Node struct {
 	// Category is n8n's first group: trigger, input, output, transform and so on.
 	Category string
 	Traits   Traits
-	// Base is the position of the node that a generated variant comes from, or else the node's own.
-	Base int32
 	// Its operations are those from FirstOperation up to EndOperation.
 	FirstOperation, EndOperation int32
 }
@@ -61,9 +59,9 @@ func (t Traits) Has(traits Traits) bool { return t&traits != 0 }
 
 // Operation is one thing that a node does. Resource is "" for a node that has none.
 type Operation struct {
-	Resource  string `json:"resource,omitzero"`
-	Operation string `json:"operation"`
-	Action    string `json:"action,omitzero"`
+	Resource  string
+	Operation string
+	Action    string
 }
 
 // tables is the stored form. Lists named …Starts give, by position, where an entry begins in the list after them.
@@ -104,15 +102,6 @@ func Load(data []byte) (*Index, error) {
 		return nil, fmt.Errorf("the search index has format %d, not %d", x.t.Format, IndexFormat)
 	}
 	return &x, nil
-}
-
-// Operations lists what the node does.
-func (x *Index) Operations(node *Node) []Operation {
-	operations := make([]Operation, 0, node.EndOperation-node.FirstOperation)
-	for i := node.FirstOperation; i < node.EndOperation; i++ {
-		operations = append(operations, x.operation(i))
-	}
-	return operations
 }
 
 func (x *Index) operation(i int32) Operation {

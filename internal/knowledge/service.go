@@ -1,0 +1,128 @@
+// Package knowledge answers questions about node types: which one does a job, and how it is configured.
+package knowledge
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"weak"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/search"
+	"github.com/sluice-mcp/sluice/internal/suggest"
+)
+
+// MaxAnswer is the most bytes that a result takes as compact JSON.
+const MaxAnswer = 45_000
+
+// maxQuery is the most bytes of a name or query.
+const maxQuery = 1000
+
+// Service is safe for concurrent use.
+type Service struct {
+	// indexes maps a weak pointer to a catalogue to its index, so that a replaced catalogue is let go.
+	indexes sync.Map
+}
+
+// New returns a service that has loaded nothing yet.
+func New() *Service { return &Service{} }
+
+func (s *Service) index(cat *catalog.Catalog) (*search.Index, error) {
+	key := weak.Make(cat)
+	if loaded, ok := s.indexes.Load(key); ok {
+		if index, ok := loaded.(*search.Index); ok {
+			return index, nil
+		}
+	}
+	data, err := cat.Attachment(search.IndexName)
+	if err != nil {
+		return nil, err
+	}
+	index, err := search.Load(data)
+	if err != nil {
+		return nil, problem.New(problem.CatalogUnavailable, "%w", err).WithHint("Run `sluice catalog sync` to build it again.")
+	}
+	s.indexes.Store(key, index)
+	runtime.AddCleanup(cat, func(key weak.Pointer[catalog.Catalog]) { s.indexes.Delete(key) }, key)
+	return index, nil
+}
+
+// Identity names a node type in every result.
+type Identity struct {
+	// NodeType is the short name, and WorkflowNodeType the one that a workflow needs.
+	NodeType         string `json:"nodeType"`
+	WorkflowNodeType string `json:"workflowNodeType"`
+	DisplayName      string `json:"displayName"`
+	Description      string `json:"description,omitzero"`
+	Category         string `json:"category,omitzero"`
+	Package          string `json:"package"`
+	// Deprecated is set for a type that the editor no longer offers.
+	Deprecated  bool `json:"deprecated,omitzero"`
+	IsCommunity bool `json:"isCommunity,omitzero"`
+	// Untrusted names the community package that wrote the text of this result.
+	Untrusted string `json:"untrusted,omitzero"`
+}
+
+func identify(name, displayName, description, category string, deprecated bool) Identity {
+	id := Identity{
+		NodeType: catalog.ShortName(name), WorkflowNodeType: name, DisplayName: plain(displayName, 100),
+		Description: plain(description, 200), Category: plain(category, 30), Deprecated: deprecated,
+		Package: strings.TrimSuffix(name, "."+catalog.BareName(name)),
+	}
+	if !catalog.BuiltIn(name) {
+		id.IsCommunity, id.Untrusted = true, id.Package
+	}
+	return id
+}
+
+// oneOf returns the allowed spelling of an argument, or the first allowed one if it is empty.
+func oneOf(argument, value string, allowed ...string) (string, error) {
+	if value == "" {
+		return allowed[0], nil
+	}
+	if i := slices.IndexFunc(allowed, func(a string) bool { return strings.EqualFold(a, value) }); i >= 0 {
+		return allowed[i], nil
+	}
+	return "", problem.New(problem.InvalidArguments, "%s cannot be %.60q.%s", argument, value, suggest.DidYouMean(value, allowed)).
+		WithHint("Use one of %s.", suggest.List(allowed))
+}
+
+// needText checks an argument that must be a short text.
+func needText(argument, value, example string) error {
+	switch {
+	case strings.TrimSpace(value) == "":
+		return problem.New(problem.InvalidArguments, "%s is empty.", argument).WithHint("Give one such as %q.", example)
+	case len(value) > maxQuery:
+		return problem.New(problem.InvalidArguments, "%s has %d bytes, and the limit is %d.", argument, len(value), maxQuery).
+			WithHint("Give a short one such as %q.", example)
+	}
+	return nil
+}
+
+// limitOf checks a maximum, which is 20 unless given.
+func limitOf(argument string, value int) (int, error) {
+	switch {
+	case value < 0:
+		return 0, problem.New(problem.InvalidArguments, "%s cannot be %d.", argument, value).WithHint("Give 1 or more, or leave it out.")
+	case value == 0:
+		return 20, nil
+	}
+	return value, nil
+}
+
+// fits reports whether a result encodes within the size.
+func fits(result any, size int) bool {
+	data, err := jsontree.Marshal(result)
+	return err == nil && len(data) <= size
+}
+
+// trim shortens a list of a result until the result fits the cap. Before each try, cut is told how many are gone.
+func trim[T any](result any, list *[]T, cut func(gone int)) {
+	for all := len(*list); len(*list) > 0 && !fits(result, MaxAnswer); {
+		*list = (*list)[:len(*list)*4/5]
+		cut(all - len(*list))
+	}
+}
