@@ -52,9 +52,12 @@ type editor struct {
 
 	// Sound workflows have one node for each key.
 	byName, byID map[string][]workflow.Node
-	// passages caches the texts of each node that can refer to other nodes.
-	passages map[workflow.Node][]passage
-	editors  map[*catalog.Description]map[string]language
+	// Texts are parsed when a rename or a removal first needs them: a node moves from unparsed to passages,
+	// and is listed in referrers under each name that it has used, or under unreadable.
+	unparsed  map[workflow.Node]bool
+	passages  map[workflow.Node][]passage
+	referrers map[string][]workflow.Node
+	editors   map[*catalog.Description]map[string]language
 	// numbered is how far the numbers after a default name are known to be taken.
 	numbered map[string]int
 	removed  []string
@@ -64,7 +67,7 @@ type editor struct {
 func newEditor(wf *workflow.Workflow, options Options) *editor {
 	e := &editor{
 		Options: options, wf: wf, Result: Result{Workflow: wf, Renamed: map[string]string{}},
-		passages: map[workflow.Node][]passage{}, editors: map[*catalog.Description]map[string]language{}, numbered: map[string]int{},
+		editors: map[*catalog.Description]map[string]language{}, numbered: map[string]int{},
 	}
 	e.indexNodes()
 	return e

@@ -12,12 +12,14 @@ import (
 func (e *editor) indexNodes() {
 	nodes := e.wf.Nodes()
 	e.byName, e.byID = make(map[string][]workflow.Node, len(nodes)), make(map[string][]workflow.Node, len(nodes))
+	e.unparsed, e.passages, e.referrers = map[workflow.Node]bool{}, map[workflow.Node][]passage{}, map[string][]workflow.Node{}
 	for _, node := range nodes {
 		e.index(node)
 	}
 }
 
 func (e *editor) index(node workflow.Node) {
+	e.unparsed[node] = true
 	if name := node.Name(); name != "" {
 		e.byName[name] = append(e.byName[name], node)
 	}
@@ -30,6 +32,7 @@ func (e *editor) unindex(node workflow.Node) {
 	same := func(other workflow.Node) bool { return other == node }
 	e.byName[node.Name()] = slices.DeleteFunc(e.byName[node.Name()], same)
 	e.byID[node.ID()] = slices.DeleteFunc(e.byID[node.ID()], same)
+	delete(e.unparsed, node)
 	delete(e.passages, node)
 	clear(e.numbered)
 }

@@ -89,21 +89,35 @@ type passage struct {
 	unread string
 }
 
-// passagesOf parses a node's texts once, however many renames follow.
-func (e *editor) passagesOf(node workflow.Node) []passage {
-	passages, cached := e.passages[node]
-	if cached {
-		return passages
-	}
-	e.eachText(node, func(path jsontree.Path, value *jsontree.Value, lang language) {
-		p := passage{value: value, lang: lang}
-		if p.read(); len(p.names) > 0 || p.unread != "" {
+// unreadable stands in referrers for any name, as code that cannot be parsed may hold any. No node is called so.
+const unreadable = ""
+
+// referring returns the nodes that may refer to one of the names, with their passages parsed.
+func (e *editor) referring(names ...string) map[workflow.Node][]passage {
+	for node := range e.unparsed {
+		e.eachText(node, func(path jsontree.Path, value *jsontree.Value, lang language) {
+			p := passage{value: value, lang: lang}
+			if p.read(); len(p.names) == 0 && p.unread == "" {
+				return
+			}
 			p.path = path.String()
-			passages = append(passages, p)
+			e.passages[node] = append(e.passages[node], p)
+			for _, name := range p.names {
+				e.referrers[name] = append(e.referrers[name], node)
+			}
+			if p.unread != "" {
+				e.referrers[unreadable] = append(e.referrers[unreadable], node)
+			}
+		})
+	}
+	e.unparsed = map[workflow.Node]bool{}
+	found := map[workflow.Node][]passage{}
+	for _, name := range names {
+		for _, node := range e.referrers[name] {
+			found[node] = e.passages[node]
 		}
-	})
-	e.passages[node] = passages
-	return passages
+	}
+	return found
 }
 
 // source splits off the "=" that marks an expression. In a code editor n8n drops it and runs the rest.

@@ -52,12 +52,13 @@ func (e *editor) followRenames(nodes, before []workflow.Node, untouched map[stri
 
 func (e *editor) renameInTexts(all renames, applying func(workflow.Node, *passage) renames) {
 	unread := map[string][]string{}
-	for _, node := range e.wf.Nodes() {
-		passages := e.passagesOf(node)
+	for node, passages := range e.referring(append(slices.Collect(maps.Keys(all)), unreadable)...) {
 		for i := range passages {
 			p := &passages[i]
 			r := applying(node, p)
-			r.inPassage(p)
+			for _, old := range r.inPassage(p) {
+				e.referrers[r[old]] = append(e.referrers[r[old]], node)
+			}
 			if p.unread == "" {
 				continue
 			}
@@ -70,6 +71,7 @@ func (e *editor) renameInTexts(all renames, applying func(workflow.Node, *passag
 	}
 	for _, old := range slices.Sorted(maps.Keys(all)) {
 		if places := unread[old]; places != nil {
+			slices.Sort(places)
 			e.warn("Code that cannot be parsed mentions %q and was not changed to %q: %s.", old, all[old], suggest.List(places))
 		}
 		if state := e.wf.JSON().Get("staticData", "node:"+old); state.Len() > 0 {
@@ -78,15 +80,15 @@ func (e *editor) renameInTexts(all renames, applying func(workflow.Node, *passag
 	}
 }
 
-func (r renames) inPassage(p *passage) {
-	var olds []string
+// inPassage returns the old names that it found.
+func (r renames) inPassage(p *passage) (olds []string) {
 	for _, name := range p.names {
 		if _, renamed := r[name]; renamed && !slices.Contains(olds, name) {
 			olds = append(olds, name)
 		}
 	}
 	if len(olds) == 0 {
-		return
+		return nil
 	}
 	// The others step aside first, as the first one's new name may be theirs.
 	aside := func(i int) string { return fmt.Sprintf("_sluiceRenaming%d_", i) }
@@ -99,6 +101,7 @@ func (r renames) inPassage(p *passage) {
 	}
 	slices.Sort(p.names)
 	p.names = slices.Compact(p.names)
+	return olds
 }
 
 func (r renames) inConnections(connections *jsontree.Value) {
@@ -125,6 +128,10 @@ func (r renames) inKeys(object *jsontree.Value) (displaced map[string]*jsontree.
 	for old, name := range r {
 		if _, leaves := r[name]; object.Has(old) && object.Has(name) && !leaves {
 			displaced[name] = object.Get(name)
+		}
+		if len(r) == 1 { // much quicker than building the object anew
+			object.Rename(old, name)
+			return displaced
 		}
 		moving = moving || object.Has(old)
 	}
@@ -154,8 +161,8 @@ func (e *editor) warnOfLostReferences() {
 	if len(users) == 0 {
 		return
 	}
-	for _, node := range e.wf.Nodes() {
-		for _, p := range e.passagesOf(node) {
+	for node, passages := range e.referring(e.removed...) {
+		for _, p := range passages {
 			for _, name := range p.names {
 				if places, lost := users[name]; lost {
 					users[name] = append(places, node.Name()+": "+p.path)
@@ -165,6 +172,7 @@ func (e *editor) warnOfLostReferences() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(users)) {
 		if places := users[name]; places != nil {
+			slices.Sort(places)
 			e.warn("%q was removed, but is still referred to in %s.", name, suggest.List(places))
 		}
 	}

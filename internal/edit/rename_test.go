@@ -43,6 +43,13 @@ func TestARenameFollowsIntoLinksAndPinnedData(t *testing.T) {
 	same(t, result.Renamed, "map[Set:B]")
 }
 
+func TestARenameSeesWhatEarlierOperationsWrote(t *testing.T) {
+	result := apply(t, sample(), update("Set", `{"name":"A"}`)+","+update("Yes", `{"parameters.jsCode":"$('A')"}`)+","+
+		update("A", `{"name":"B"}`)+","+update("B", `{"name":"C"}`)+`,{"type":"removeNode","name":"C"}`)
+	same(t, at(t, result.Workflow, "Yes", "parameters.jsCode"), `"$('C')"`)
+	mentions(t, result.Warnings, `"C" was removed, but is still referred to in "Yes: parameters.jsCode"`)
+}
+
 func TestARenameWarnsOfWhatItCannotFollow(t *testing.T) {
 	result := apply(t, sample(), `{"type":"addNode","node":{"type":"code","parameters":{"jsCode":"$('Hook').all(("}}},`+update("Hook", `{"name":"In"}`))
 	mentions(t, result.Warnings, "Code: parameters.jsCode")

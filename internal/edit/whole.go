@@ -179,6 +179,9 @@ func (e *editor) merge(stored, sent workflow.Node) (node workflow.Node, kept []s
 		for _, name := range []string{"typeVersion", "parameters", "credentials"} {
 			object.Delete(name)
 		}
+		if stored.Parameters().Len() > 0 && blank(sent.Parameters()) {
+			e.warn("%q has another type now, so its stored parameters were dropped.", stored.Name())
+		}
 	}
 	for name, value := range object.Members() {
 		_, known := nodeFields[name]

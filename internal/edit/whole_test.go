@@ -85,6 +85,7 @@ func TestANodeOfAnotherTypeInheritsNeitherCredentialsNorVersion(t *testing.T) {
 	same(t, err, nil)
 	node, _ := result.Workflow.Node("No")
 	same(t, node.JSON().Pick("id", "typeVersion", "parameters", "credentials"), `{"id":"n","typeVersion":1,"parameters":{}}`)
+	mentions(t, result.Warnings, "stored parameters were dropped")
 }
 
 func TestAFullUpdateSaysHowMuchItRemoved(t *testing.T) {
