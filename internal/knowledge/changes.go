@@ -25,13 +25,13 @@ type Change struct {
 
 // The kinds of change.
 const (
-	added, removed, moved              = "added", "removed", "moved"
-	typeChanged, defaultChanged        = "typeChanged", "defaultChanged"
-	nowRequired, nowOptional           = "nowRequired", "nowOptional"
-	optionsAdded, optionsRemoved       = "optionsAdded", "optionsRemoved"
-	operationAdded, operationRemoved   = "operationAdded", "operationRemoved"
-	credentialAdded, credentialRemoved = "credentialAdded", "credentialRemoved"
-	inputsChanged, outputsChanged      = "inputsChanged", "outputsChanged"
+	added, removed, moved            = "added", "removed", "moved"
+	typeChanged, defaultChanged      = "typeChanged", "defaultChanged"
+	nowRequired, nowOptional         = "nowRequired", "nowOptional"
+	optionsAdded, optionsRemoved     = "optionsAdded", "optionsRemoved"
+	operationAdded, operationRemoved = "operationAdded", "operationRemoved"
+	authAdded, authRemoved           = "authAdded", "authRemoved"
+	inputsChanged, outputsChanged    = "inputsChanged", "outputsChanged"
 )
 
 // An outline is what one version shows: a form for each operation.
@@ -205,10 +205,10 @@ func (f form) changesTo(next form) []Change {
 		}
 	}
 	if names := without(f.credentials, next.credentials); names != "" {
-		changes = append(changes, Change{Kind: credentialRemoved, From: names, Breaking: true})
+		changes = append(changes, Change{Kind: authRemoved, From: names, Breaking: true})
 	}
 	if names := without(next.credentials, f.credentials); names != "" {
-		changes = append(changes, Change{Kind: credentialAdded, To: names})
+		changes = append(changes, Change{Kind: authAdded, To: names})
 	}
 	if f.inputs != next.inputs {
 		changes = append(changes, Change{Kind: inputsChanged, From: f.inputs, To: next.inputs, Breaking: true})

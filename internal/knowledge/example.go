@@ -36,7 +36,7 @@ func (v view) example() *Example {
 // fill writes into the scope's object what it lacks, and reports whether it wrote anything.
 func fill(scope *catalog.Scope, object *jsontree.Value) (changed bool) {
 	for _, p := range scope.Params {
-		if p.Given == nil && needsValue(p) {
+		if needsValue(p) {
 			object.Set(p.Name, placeholder(p))
 			changed = true
 			continue
@@ -56,14 +56,17 @@ func fill(scope *catalog.Scope, object *jsontree.Value) (changed bool) {
 	return changed
 }
 
+// needsValue is true of what is required and empty, and of what a node is pointless without.
 func needsValue(p *catalog.Param) bool {
 	switch p.Type {
-	case "filter", "assignmentCollection":
-		return true // these are the whole point of their nodes
+	case "filter":
+		return blank(p.Value.Get("conditions").At(0).Get("leftValue"))
+	case "assignmentCollection":
+		return p.Given == nil
 	case "resourceMapper":
-		return p.Required
+		return p.Given == nil && p.Required
 	}
-	return !p.Decorative() && blank(p.Value) && (p.Required || p.Name == "jsCode")
+	return !p.Decorative() && (p.Given == nil || !p.Composite()) && blank(p.Value) && (p.Required || p.Name == "jsCode")
 }
 
 func placeholder(p *catalog.Param) *jsontree.Value {

@@ -51,7 +51,7 @@ var (
 )
 
 // describe gives the info and docs modes.
-func (r *NodeResult) describe(v view, request NodeRequest) error {
+func (s *Service) describe(r *NodeResult, v view, request NodeRequest) error {
 	d := v.Description
 	r.Metadata = Metadata{IsTrigger: d.IsTrigger(), IsWebhook: d.IsTrigger() && d.Webhooks.Len() > 0, IsPolling: d.Polling}
 	if current := v.nodeType.DefaultVersion; v.Version != current {
@@ -81,7 +81,11 @@ func (r *NodeResult) describe(v view, request NodeRequest) error {
 	r.Resource, r.Operation = v.chosen.Get(resourceName).Str(), v.chosen.Get(operationName).Str()
 	reach := v.reach()
 	r.addConnections(reach)
-	if err := r.addExtras(settled, request.Detail == full); err != nil {
+	extras, err := s.extrasOf(v)
+	if err != nil {
+		return err
+	}
+	if err := r.addExtras(settled, extras, request.Detail == full); err != nil {
 		return err
 	}
 	if everything {
@@ -186,11 +190,7 @@ func (r *NodeResult) addConnections(reach reach) {
 }
 
 // addExtras adds what n8n publishes beside the parameters: hints and the output schema.
-func (r *NodeResult) addExtras(v view, generous bool) error {
-	raw, err := v.nodeType.Raw(v.Version)
-	if err != nil {
-		return err
-	}
+func (r *NodeResult) addExtras(v view, raw *jsontree.Value, generous bool) error {
 	hintSize, fieldCount := 500, 30
 	if generous {
 		hintSize, fieldCount = 2000, 200

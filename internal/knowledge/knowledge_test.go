@@ -136,6 +136,7 @@ func TestAnswersTellWhatAnAgentNeeds(t *testing.T) {
 		"the resource of a unique operation": {request{NodeType: "slack", Operation: "archive"}, []string{`"resource":"channel"`}, nil},
 		"AI ports":                           {request{NodeType: "agent"}, []string{`{"type":"ai_languageModel","name":"Chat Model","required":true`, "ai_outputParser"}, []string{"SDK"}},
 		"a filter":                           {request{NodeType: "if"}, []string{`"combinator":"and"`, `"name":"true"`}, nil},
+		"a filter in a default":              {request{NodeType: "switch"}, []string{`"parameters":{"rules":{"values":[{"conditions":{"options"`}, nil},
 		"assignments":                        {request{NodeType: "set"}, []string{`{"assignments":[{`}, nil},
 		"an older version":                   {request{NodeType: "set", Version: 2}, []string{`"typeVersion":2,`, `"versionNotice"`, `"shape":{"`}, []string{"assignments"}},
 		"a key to match on":                  {request{NodeType: "googleSheets", Operation: "update"}, []string{`"matchingColumns":["email"]`}, nil},

@@ -108,7 +108,7 @@ func (s *Service) Node(cat *catalog.Catalog, request NodeRequest) (*NodeResult, 
 		if request.Mode == modeProperties {
 			result.searchProperties(v, request)
 		} else {
-			err = result.describe(v, request)
+			err = s.describe(result, v, request)
 		}
 	}
 	if err != nil {

@@ -102,6 +102,10 @@ func (r reach) choices(p *catalog.Property, root bool) []catalog.Choice {
 
 func (w writer) addChoices(out *Property, p *catalog.Property, root bool, s style) {
 	choices := w.choices(p, root)
+	if !s.explain {
+		// A value may be listed once for each of its conditions.
+		choices = slices.CompactFunc(choices, func(a, b catalog.Choice) bool { return jsontree.Equal(a.Value, b.Value) })
+	}
 	out.MoreOptions = max(len(choices)-s.choices, 0)
 	for _, choice := range choices[:len(choices)-out.MoreOptions] {
 		entry := jsontree.NewObject().Set("value", choice.Value)

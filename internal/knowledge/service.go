@@ -23,31 +23,50 @@ const maxQuery = 1000
 
 // Service is safe for concurrent use.
 type Service struct {
-	// indexes maps a weak pointer to a catalogue to its index, so that a replaced catalogue is let go.
-	indexes sync.Map
+	indexes memo[catalog.Catalog, *search.Index]
+	// extras has the members of a raw description that the catalogue does not read.
+	extras memo[catalog.Description, *jsontree.Value]
 }
 
 // New returns a service that has loaded nothing yet.
 func New() *Service { return &Service{} }
 
+// A memo keeps what was derived from an object for as long as the object lives, so that a replaced catalogue is let go.
+type memo[K, V any] struct{ values sync.Map }
+
+func (m *memo[K, V]) get(object *K, derive func() (V, error)) (V, error) {
+	key := weak.Make(object)
+	stored, _ := m.values.Load(key)
+	if value, ok := stored.(V); ok {
+		return value, nil
+	}
+	value, err := derive()
+	if err == nil {
+		m.values.Store(key, value)
+		runtime.AddCleanup(object, func(key weak.Pointer[K]) { m.values.Delete(key) }, key)
+	}
+	return value, err
+}
+
 func (s *Service) index(cat *catalog.Catalog) (*search.Index, error) {
-	key := weak.Make(cat)
-	if loaded, ok := s.indexes.Load(key); ok {
-		if index, ok := loaded.(*search.Index); ok {
-			return index, nil
+	return s.indexes.get(cat, func() (*search.Index, error) {
+		data, err := cat.Attachment(search.IndexName)
+		if err != nil {
+			return nil, err
 		}
-	}
-	data, err := cat.Attachment(search.IndexName)
-	if err != nil {
-		return nil, err
-	}
-	index, err := search.Load(data)
-	if err != nil {
-		return nil, problem.New(problem.CatalogUnavailable, "%w", err).WithHint("Run `sluice catalog sync` to build it again.")
-	}
-	s.indexes.Store(key, index)
-	runtime.AddCleanup(cat, func(key weak.Pointer[catalog.Catalog]) { s.indexes.Delete(key) }, key)
-	return index, nil
+		index, err := search.Load(data)
+		if err != nil {
+			return nil, problem.New(problem.CatalogUnavailable, "%w", err).WithHint("Run `sluice catalog sync` to build it again.")
+		}
+		return index, nil
+	})
+}
+
+func (s *Service) extrasOf(v view) (*jsontree.Value, error) {
+	return s.extras.get(v.Description, func() (*jsontree.Value, error) {
+		raw, err := v.nodeType.Raw(v.Version)
+		return raw.Pick("builderHint", "usableAsTool").Clone(), err
+	})
 }
 
 // Identity names a node type in every result.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
 // Version is one version of a type, with the number of changes since the one before it.
@@ -70,6 +71,12 @@ func (r *NodeResult) compare(v view, request NodeRequest) error {
 		o.keep(r.Resource, r.Operation)
 	}
 	changes, list := changesBetween(outlines[0], outlines[1]), &r.Changes
+	var fresh []string
+	for _, change := range changes {
+		if change.Kind == added {
+			fresh = appendNew(fresh, change.Property)
+		}
+	}
 	if request.Mode != modeCompare {
 		changes = breaking(changes)
 	}
@@ -79,9 +86,13 @@ func (r *NodeResult) compare(v view, request NodeRequest) error {
 			changes[i].Action = changes[i].action()
 		}
 	}
-	*list, r.Note = changes, onlyDescriptions
+	note := onlyDescriptions
+	if request.Mode == modeMigrations && len(fresh) > 0 {
+		note += " New parameters: " + suggest.List(fresh) + "."
+	}
+	*list, r.Note = changes, note
 	trim(r, list, func(gone int) {
-		r.Note = fmt.Sprintf("%s The last %d changes are left out for size: give resource and operation.", onlyDescriptions, gone)
+		r.Note = fmt.Sprintf("%s The last %d changes are left out for size: give resource and operation.", note, gone)
 	})
 	return nil
 }
@@ -106,7 +117,7 @@ func (c Change) action() string {
 		return "If it is one of " + c.From + ", choose another option."
 	case operationRemoved:
 		return "Choose another operation, or stay on the old version."
-	case credentialRemoved:
+	case authRemoved:
 		return "Use another credential type."
 	default:
 		return "Check the node's connections."

@@ -32,7 +32,7 @@ type posting struct{ weight, titleShare, typeShare byte }
 type builder struct {
 	tables
 	postings []map[string]posting // by node
-	mentions map[string][]int32
+	mentions map[string][]int
 	text     strings.Builder
 }
 
@@ -40,7 +40,7 @@ type builder struct {
 func BuildIndex(nodes []*jsontree.Value) ([]byte, error) {
 	current := currentDescriptions(nodes)
 	names := slices.Sorted(maps.Keys(current))
-	b := builder{tables: tables{Format: IndexFormat}, mentions: map[string][]int32{}}
+	b := builder{tables: tables{Format: IndexFormat}, mentions: map[string][]int{}}
 	for i, name := range names {
 		d := current[name]
 		node := Node{
@@ -62,9 +62,9 @@ func BuildIndex(nodes []*jsontree.Value) ([]byte, error) {
 				}
 			}
 		} else {
-			node.FirstOperation = int32(len(b.OperationSizes))
+			node.FirstOperation = len(b.OperationSizes)
 			b.addParameters(d, node.Traits)
-			node.EndOperation = int32(len(b.OperationSizes))
+			node.EndOperation = len(b.OperationSizes)
 		}
 		// A product's trigger fires for the things that its action node handles.
 		if at, ok := slices.BinarySearch(names, strings.TrimSuffix(name, "Trigger")); ok && at < i && !b.Nodes[at].Traits.Has(Core) {
@@ -213,10 +213,10 @@ func (b *builder) addOperation(o Operation, title, action string) {
 	slices.Sort(words)
 	words = slices.Compact(words)
 	for _, term := range words {
-		b.mentions[term] = append(b.mentions[term], int32(len(b.OperationSizes)))
+		b.mentions[term] = append(b.mentions[term], len(b.OperationSizes))
 	}
-	b.OperationSizes = append(b.OperationSizes, byte(min(len(words), math.MaxUint8)))
-	b.OperationStarts = append(b.OperationStarts, int32(b.text.Len()))
+	b.OperationSizes = append(b.OperationSizes, len(words))
+	b.OperationStarts = append(b.OperationStarts, b.text.Len())
 	if action == "" {
 		action = title
 	}
@@ -254,16 +254,16 @@ func (b *builder) addNames() {
 }
 
 func (b *builder) flatten() {
-	holders := map[string][]int32{}
+	holders := map[string][]int{}
 	for i, postings := range b.postings {
 		for term := range postings {
-			holders[term] = append(holders[term], int32(i))
+			holders[term] = append(holders[term], i)
 		}
 	}
 	b.Terms = slices.Sorted(maps.Keys(holders))
 	for _, term := range b.Terms {
-		b.PostingStarts = append(b.PostingStarts, int32(len(b.PostingNodes)))
-		b.MentionStarts = append(b.MentionStarts, int32(len(b.Mentions)))
+		b.PostingStarts = append(b.PostingStarts, len(b.PostingNodes))
+		b.MentionStarts = append(b.MentionStarts, len(b.Mentions))
 		b.Mentions = append(b.Mentions, b.mentions[term]...)
 		spread, strongest := 0.0, byte(0)
 		for _, i := range holders[term] {
@@ -279,7 +279,7 @@ func (b *builder) flatten() {
 		rarity := math.Log(1+float64(len(b.Nodes))/(spread+3)) * (0.5 + float64(strongest)/200)
 		b.Rarity = append(b.Rarity, float32(rarity))
 	}
-	b.PostingStarts = append(b.PostingStarts, int32(len(b.PostingNodes)))
-	b.MentionStarts = append(b.MentionStarts, int32(len(b.Mentions)))
-	b.OperationStarts, b.OperationText = append(b.OperationStarts, int32(b.text.Len())), b.text.String()
+	b.PostingStarts = append(b.PostingStarts, len(b.PostingNodes))
+	b.MentionStarts = append(b.MentionStarts, len(b.Mentions))
+	b.OperationStarts, b.OperationText = append(b.OperationStarts, b.text.Len()), b.text.String()
 }

@@ -15,7 +15,7 @@ import (
 const IndexName = "search-index"
 
 // IndexFormat changes whenever the index's content or encoding does, the vocabulary of node types included.
-const IndexFormat = 2
+const IndexFormat = 3
 
 // Node is what the index knows of a node type, at its default version.
 type Node struct {
@@ -27,7 +27,7 @@ type Node struct {
 	Category string
 	Traits   Traits
 	// Its operations are those from FirstOperation up to EndOperation.
-	FirstOperation, EndOperation int32
+	FirstOperation, EndOperation int
 }
 
 // Traits are facts about a node type that bear on its rank.
@@ -72,21 +72,21 @@ type tables struct {
 	Terms  []string
 	Rarity []float32
 
-	PostingStarts []int32
-	PostingNodes  []int32
+	PostingStarts []int
+	PostingNodes  []int
 	// Weights says in percent how much the term says about the node. The shares say what part of the
 	// node's display name and type name it is.
 	Weights, TitleShares, TypeShares []byte
 
-	MentionStarts []int32
+	MentionStarts []int
 	// Mentions are the operations whose words include the term.
-	Mentions []int32
+	Mentions []int
 
-	OperationStarts []int32
+	OperationStarts []int
 	// OperationText has resource, operation and action, with a zero byte between them.
 	OperationText string
 	// OperationSizes counts the words of each operation.
-	OperationSizes []byte
+	OperationSizes []int
 }
 
 // Index is safe for concurrent use.
@@ -104,7 +104,7 @@ func Load(data []byte) (*Index, error) {
 	return &x, nil
 }
 
-func (x *Index) operation(i int32) Operation {
+func (x *Index) operation(i int) Operation {
 	resource, rest, _ := strings.Cut(x.t.OperationText[x.t.OperationStarts[i]:x.t.OperationStarts[i+1]], "\x00")
 	operation, action, _ := strings.Cut(rest, "\x00")
 	return Operation{Resource: resource, Operation: operation, Action: action}

@@ -45,7 +45,7 @@ type Hit struct {
 	Operation Operation
 
 	score     float32
-	operation int32
+	operation int
 }
 
 // A hit below this part of the best one's score is noise.
@@ -172,7 +172,7 @@ func (x *Index) mentioned(q *query) []mention {
 }
 
 // bestOperation finds the operation that the query names, or -1. Fit is the weight of the words that do so.
-func (x *Index) bestOperation(q *query, node *Node, t *tally, mentions []mention) (operation int32, fit float32) {
+func (x *Index) bestOperation(q *query, node *Node, t *tally, mentions []mention) (operation int, fit float32) {
 	operation = -1
 	var best float32
 	for i := node.FirstOperation; i < node.EndOperation; i++ {

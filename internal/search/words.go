@@ -41,30 +41,30 @@ func squash(words []string) string { return stem(strings.Join(words, "")) }
 
 // stem strips English endings. It only has to treat the forms of a word alike, not to give a word.
 func stem(word string) string {
-	cut := func(suffix string, least int) bool {
+	cut := func(suffix string) bool {
 		rest, found := strings.CutSuffix(word, suffix)
-		if found = found && len(rest) >= least; found {
+		if found = found && len(rest) >= 3; found {
 			word = rest
 		}
 		return found
 	}
 	switch {
-	case cut("ies", 3), cut("ied", 3):
+	case cut("ies"), cut("ied"):
 		return word + "y"
 	case word == "news", strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"):
 	default:
-		cut("s", 3)
+		cut("s")
 	}
 	if strings.HasSuffix(word, "embed") || strings.HasSuffix(word, "eed") {
 		return word
 	}
-	if cut("ing", 3) || cut("ed", 3) {
-		if n := len(word); n > 3 && word[n-1] == word[n-2] && !strings.Contains("lsz", word[n-1:]) {
+	if cut("ing") || cut("ed") {
+		if n := len(word); n > 3 && word[n-1] == word[n-2] && !strings.ContainsAny(word[n-1:], "lsz") {
 			word = word[:n-1]
 		}
 		return word
 	}
-	cut("e", 3)
+	cut("e")
 	return word
 }
 
