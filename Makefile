@@ -7,13 +7,16 @@ TOOLS := .ci/tools
 LINT_STAMP := $(TOOLS)/golangci-lint-$(LINT_VERSION)
 LINT_ON_PATH = $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null))
 
-.PHONY: build test lint live
+.PHONY: build test docs lint live
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o sluice ./cmd/sluice
 
 test:
 	go test $(PACKAGES)
+
+docs:
+	SLUICE_UPDATE_DOCS=1 go test -count=1 -run '^TestDocs' ./internal/mcpserver ./internal/check
 
 lint:
 	@$(if $(LINT_ON_PATH),,$(MAKE) -s $(LINT_STAMP))

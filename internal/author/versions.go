@@ -3,11 +3,13 @@ package author
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/sluice-mcp/sluice/internal/diff"
 	"github.com/sluice-mcp/sluice/internal/edit"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/store"
 	"github.com/sluice-mcp/sluice/internal/workflow"
@@ -133,20 +135,35 @@ func (s *Service) Restore(ctx context.Context, call Call, r RestoreRequest) (*Sa
 	if err != nil {
 		return nil, err
 	}
+	abilities, err := s.Reader.Abilities(ctx)
+	if err != nil {
+		return nil, err
+	}
 	saved, _, err := s.save(ctx, call, editing{id: r.WorkflowID, expectedRevision: r.ExpectedRevision, undo: true, apply: func(stored *workflow.Workflow) (*edit.Result, error) {
-		result := &edit.Result{Workflow: stored.Clone()}
-		for _, key := range workflow.ContentKeys {
-			result.Workflow.JSON().Set(key, earlier.JSON().Get(key))
-		}
-		for _, tag := range stored.Tags() {
-			if !slices.Contains(earlier.Tags(), tag) {
-				result.RemoveTags = append(result.RemoveTags, tag.Name)
-			}
-		}
-		for _, tag := range earlier.Tags() {
-			result.AddTags = append(result.AddTags, tag.Name)
-		}
-		return result, nil
+		return rewind(stored, earlier, abilities), nil
 	}})
 	return saved, err
+}
+
+// rewind gives stored the content and tags of earlier.
+func rewind(stored, earlier *workflow.Workflow, abilities n8n.Abilities) *edit.Result {
+	result := &edit.Result{Workflow: stored.Clone()}
+	for _, key := range workflow.ContentKeys {
+		result.Workflow.JSON().Set(key, earlier.JSON().Get(key).Clone())
+	}
+	for key, value := range stored.Settings().Members() {
+		if !earlier.Settings().Has(key) && !abilities.CanUnset(key) {
+			result.Workflow.JSON().Ensure("settings", jsontree.Object).Set(key, value)
+			result.Warnings = append(result.Warnings, fmt.Sprintf("n8n's API cannot unset the setting %q, so it stays %s.", key, value))
+		}
+	}
+	for _, tag := range stored.Tags() {
+		if !slices.Contains(earlier.Tags(), tag) {
+			result.RemoveTags = append(result.RemoveTags, tag.Name)
+		}
+	}
+	for _, tag := range earlier.Tags() {
+		result.AddTags = append(result.AddTags, tag.Name)
+	}
+	return result
 }

@@ -8,6 +8,7 @@ import (
 	"archive/zip"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"slices"
 	"strings"
@@ -275,11 +276,11 @@ func (c *Catalog) read(entry string) ([]byte, error) {
 	}
 	defer r.Close()
 	data := make([]byte, file.UncompressedSize64)
-	if _, err = io.ReadFull(r, data); err == nil {
-		_, err = io.Copy(io.Discard, r) // the checksum is tested at the end
-	}
-	if err != nil {
+	if _, err := io.ReadFull(r, data); err != nil {
 		return nil, damaged(err)
+	}
+	if crc32.ChecksumIEEE(data) != file.CRC32 {
+		return nil, damaged(zip.ErrChecksum)
 	}
 	return data, nil
 }

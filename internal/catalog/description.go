@@ -74,6 +74,9 @@ type Choice struct {
 	Display *Display
 }
 
+// CustomAPICall is the choice that n8n adds to resources and operations to point at the HTTP Request node. It does nothing.
+const CustomAPICall = "__CUSTOM_API_CALL__"
+
 // Group is a named set of fields in a fixed collection.
 type Group struct {
 	Name        string

@@ -184,7 +184,7 @@ func addCustomAPICall(node *jsontree.Value, credentials credentialIndex) {
 	for _, property := range node.Get("properties").Items() {
 		options := property.Get("options")
 		if named("resource", "operation")(property) && options.Is(jsontree.Array) && !slices.ContainsFunc(options.Items(), named(label)) {
-			options.Append(jsontree.NewObject().Set("name", text(label)).Set("value", text("__CUSTOM_API_CALL__")))
+			options.Append(jsontree.NewObject().Set("name", text(label)).Set("value", text(catalog.CustomAPICall)))
 		}
 	}
 }

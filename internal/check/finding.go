@@ -48,10 +48,7 @@ func (f *Finding) advise(format string, args ...any) *Finding {
 }
 
 // fix sets the repair.
-func (f *Finding) fix(operations ...edit.Operation) *Finding {
-	f.Fix = operations
-	return f
-}
+func (f *Finding) fix(operations ...edit.Operation) { f.Fix = operations }
 
 // warnIf lowers an error to a warning where the fault is not certain to be one.
 func (f *Finding) warnIf(uncertain bool) *Finding {

@@ -16,7 +16,7 @@ var connectionShape = &Rule{
 			return fault == "" && len(path) < linkDepth
 		})
 	},
-	link: func(p *pass, l *link) {
+	link: func(_ *pass, l *link) {
 		if connectionFault(linkDepth, l.value) != "" {
 			l.finding = &Finding{Severity: Error} // reported above
 		}

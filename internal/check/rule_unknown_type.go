@@ -24,8 +24,8 @@ var unknownType = &Rule{
 			return
 		}
 		if mayBeInstalled(name) && !p.catalog.Info().Exact() {
-			p.report(n, path, "The type %s is not in the catalogue, so the node was not checked.", quote(name)).
-				advise("If it is installed, `sluice catalog sync --login` adds it.").warnIf(true)
+			p.report(n, path, "The type %s is not in the catalogue, so the node was not checked.", quote(name)).warnIf(true).
+				advise("If it is installed, `sluice catalog sync --login` adds it.")
 			return
 		}
 		f := p.report(n, path, "There is no node type %s.", quote(name))

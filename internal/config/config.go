@@ -97,9 +97,9 @@ func instance(env func(string) string, f *file, home string) (n8n.Config, error)
 		}
 		c.Headers.Set(name, value)
 	}
-	for header, variable := range map[string]string{"CF-Access-Client-Id": "N8N_CF_CLIENT_ID", "CF-Access-Client-Secret": "N8N_CF_CLIENT_SECRET"} {
-		if value := env(variable); value != "" {
-			c.Headers.Set(header, value)
+	for _, part := range []string{"Id", "Secret"} {
+		if value := env("N8N_CF_CLIENT_" + strings.ToUpper(part)); value != "" {
+			c.Headers.Set("CF-Access-Client-"+part, value)
 		}
 	}
 	millis, timeoutErr := number(env, "N8N_API_TIMEOUT", 30_000, 1)

@@ -43,9 +43,9 @@ func (p *Plan) empty() bool {
 	return p.Effect == policy.Draft && p.Create == nil && p.Update == nil && p.Tags == nil
 }
 
-// raise notes one more reason why the plan is more than a draft.
-func (p *Plan) raise(effect policy.Effect, why string) {
-	if p.Effect = max(p.Effect, effect); p.Why != "" {
+// goesLive notes one more reason why the plan is more than a draft.
+func (p *Plan) goesLive(why string) {
+	if p.Effect = max(p.Effect, policy.Live); p.Why != "" {
 		p.Why += ", and "
 	}
 	p.Why += why
@@ -77,12 +77,12 @@ func planEdit(abilities n8n.Abilities, stored *workflow.Workflow, c *Change) (*P
 	switch {
 	case c.Publish == nil:
 	case *c.Publish:
-		p.raise(policy.Live, "it publishes the workflow")
+		p.goesLive("it publishes the workflow")
 	case stored.Published():
-		p.raise(policy.Live, "it unpublishes the workflow")
+		p.goesLive("it unpublishes the workflow")
 	}
 	if c.TransferTo != "" {
-		p.raise(policy.Live, "it moves the workflow to another project")
+		p.goesLive("it moves the workflow to another project")
 	}
 	return p, nil
 }
@@ -101,12 +101,12 @@ func (p *Plan) update(abilities n8n.Abilities, stored, next *workflow.Workflow) 
 		return nil
 	}
 	if !abilities.DraftSaves {
-		p.raise(policy.Live, "this n8n cannot save a draft of a published workflow, so the edit would go live at once")
+		p.goesLive("this n8n cannot save a draft of a published workflow, so the edit would go live at once")
 		return nil
 	}
 	for _, key := range []string{"name", "settings", "staticData"} {
 		if differs(stored, next, key) {
-			p.raise(policy.Live, "n8n keeps no draft of a published workflow's "+key+", so that change would go live at once")
+			p.goesLive("n8n keeps no draft of a published workflow's "+key+", so that change would go live at once")
 		}
 	}
 	return nil

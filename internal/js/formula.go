@@ -95,7 +95,12 @@ func (b *bridge) toJS(key string, v *jsontree.Value) goja.Value {
 		return b.vm.NewArray(items...)
 	case jsontree.Object:
 		return b.vm.NewDynamicObject(object{b, v})
+	default:
+		return b.scalar(key, v)
 	}
+}
+
+func (b *bridge) scalar(key string, v *jsontree.Value) goja.Value {
 	if ToNumber(v) > formulaMaxLength && strings.HasPrefix(key, "number") {
 		b.err = fmt.Errorf("%s is above %d", key, formulaMaxLength)
 		return goja.Undefined()

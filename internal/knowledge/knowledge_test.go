@@ -77,7 +77,7 @@ func TestEveryOperationFitsAndHasAValidExample(t *testing.T) {
 				t.Fatalf("%+v: %v", r, err)
 			}
 			text := encode(result)
-			if len(text) > knowledge.MaxAnswer || strings.Contains(text, search.CustomCall) || strings.Contains(text, "<a href") {
+			if len(text) > knowledge.MaxAnswer || strings.Contains(text, catalog.CustomAPICall) || strings.Contains(text, "<a href") {
 				t.Errorf("%+v: %d bytes, or markup", r, len(text))
 			}
 			if r.Detail == "" {

@@ -16,8 +16,8 @@ type NodeRequest struct {
 	Resource           string  `json:"resource,omitzero"`
 	Operation          string  `json:"operation,omitzero" doc:"Narrows to its parameters"`
 	Version            float64 `json:"version,omitzero" doc:"Default: current"`
-	Detail             string  `json:"detail,omitzero" enum:"minimal,standard,full"`
-	Mode               string  `json:"mode,omitzero" enum:"info,docs,search_properties,versions,compare,breaking,migrations"`
+	Detail             string  `json:"detail,omitzero" enum:"standard,minimal,full" open:"true"`
+	Mode               string  `json:"mode,omitzero" enum:"info,docs,search_properties,versions,compare,breaking,migrations" open:"true"`
 	PropertyQuery      string  `json:"propertyQuery,omitzero" doc:"For search_properties"`
 	MaxPropertyResults int     `json:"maxPropertyResults,omitzero"`
 	FromVersion        float64 `json:"fromVersion,omitzero" doc:"For compare, breaking, migrations"`

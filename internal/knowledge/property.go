@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
-	"github.com/sluice-mcp/sluice/internal/search"
 )
 
 // Property describes a parameter.
@@ -96,7 +95,7 @@ func (w writer) describeAll(properties []*catalog.Property, root bool, s style) 
 
 func (r reach) choices(p *catalog.Property, root bool) []catalog.Choice {
 	return slices.DeleteFunc(slices.Clone(p.Choices), func(c catalog.Choice) bool {
-		return c.Value == nil || c.Value.Str() == search.CustomCall || !r.possible(c.Display, root)
+		return c.Value == nil || c.Value.Str() == catalog.CustomAPICall || !r.possible(c.Display, root)
 	})
 }
 

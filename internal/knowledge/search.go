@@ -11,8 +11,8 @@ import (
 type SearchRequest struct {
 	Query             string `json:"query" doc:"Product, task or operation"`
 	Limit             int    `json:"limit,omitzero" doc:"At most; default 20"`
-	Mode              string `json:"mode,omitzero" enum:"OR,AND,FUZZY"`
-	Source            string `json:"source,omitzero" enum:"all,core,community,verified"`
+	Mode              string `json:"mode,omitzero" enum:"OR,AND,FUZZY" open:"true"`
+	Source            string `json:"source,omitzero" enum:"all,core,community,verified" open:"true"`
 	IncludeExamples   bool   `json:"includeExamples,omitzero"`
 	IncludeOperations bool   `json:"includeOperations,omitzero"`
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
-	"github.com/sluice-mcp/sluice/internal/search"
 	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
@@ -73,7 +72,7 @@ func (v view) offered(name string) []string {
 	}
 	var values []string
 	for _, choice := range p.Choices {
-		if value := choice.Value.Str(); value != "" && value != search.CustomCall && v.Root.Shows(choice.Display) {
+		if value := choice.Value.Str(); value != "" && value != catalog.CustomAPICall && v.Root.Shows(choice.Display) {
 			values = append(values, value)
 		}
 	}

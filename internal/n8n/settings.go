@@ -16,6 +16,11 @@ import (
 const unsetSpellings = `{"timezone":"DEFAULT","errorWorkflow":"DEFAULT","executionTimeout":-1,"credentialResolverId":"",
 	"callerIds":"","availableInMCP":false,"customTelemetryTags":[],"timeSavedPerExecution":0,"timeSavedMode":"fixed"}`
 
+// CanUnset reports whether a save can take a stored setting away again.
+func (a Abilities) CanUnset(setting string) bool {
+	return !a.DraftSaves || jsontree.MustParse(unsetSpellings).Has(setting)
+}
+
 // chosenSettings copies the settings that have a value. The editor writes "DEFAULT" for those that have none.
 func chosenSettings(settings *jsontree.Value) *jsontree.Value {
 	chosen := jsontree.NewObject()

@@ -181,7 +181,7 @@ func (b *builder) addParameters(d *jsontree.Value, traits Traits) {
 		for _, choice := range p.Get("options").Items() {
 			title, value := choice.Get("name").Str(), choice.Get("value").Str()
 			switch {
-			case value == "" || value == CustomCall:
+			case value == "" || value == catalog.CustomAPICall:
 			case name == "resource":
 				b.add(inResource, title)
 			case name == "operation":
@@ -202,9 +202,6 @@ func (b *builder) addParameters(d *jsontree.Value, traits Traits) {
 		}
 	}
 }
-
-// CustomCall is the choice that n8n adds to resources and operations to point at the HTTP Request node. It does nothing.
-const CustomCall = "__CUSTOM_API_CALL__"
 
 func (b *builder) addOperation(o Operation, title, action string) {
 	text := strings.Join([]string{uncamel(o.Resource), uncamel(o.Operation), title, action}, " ")

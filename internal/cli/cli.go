@@ -1,0 +1,94 @@
+// Package cli is the command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-mcp/sluice/internal/app"
+	"github.com/sluice-mcp/sluice/internal/config"
+	"github.com/sluice-mcp/sluice/internal/problem"
+)
+
+// The exit codes.
+const (
+	exitOK = iota
+	// exitFindings is for a command that did its job and found something wrong.
+	exitFindings
+	exitFailure
+)
+
+// errFindings ends a command with exitFindings. It has already printed why.
+var errFindings = errors.New("findings")
+
+// Process is what a command knows of the world.
+type Process struct {
+	Args           []string
+	Getenv         func(string) string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Run runs a command line and returns its exit code.
+func Run(ctx context.Context, p Process) int {
+	root := &cobra.Command{
+		Use:           "sluice",
+		Short:         "Let AI agents build n8n workflows while a person stays in charge of production",
+		Version:       app.Version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(serveCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
+	root.SetArgs(p.Args)
+	root.SetOut(p.Stdout)
+	root.SetErr(p.Stderr)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errFindings):
+		return exitFindings
+	default:
+		p.complain(err)
+		return exitFailure
+	}
+}
+
+func (p Process) complain(err error) {
+	told := problem.From(err)
+	printf(p.Stderr, "sluice: %s\n", told.Message)
+	if told.Hint != "" {
+		printf(p.Stderr, "%s\n", told.Hint)
+	}
+}
+
+// withApp makes a command's function of one that needs the configured application.
+func (p Process) withApp(run func(ctx context.Context, a *app.App, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := config.Load(p.Getenv)
+		if err != nil {
+			return err
+		}
+		a, err := app.New(c, slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(cmd.Context(), a, args), a.Close())
+	}
+}
+
+// group is a command that only holds others, and refuses a name that it does not hold.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("unknown command %q for %q", args[0], cmd.CommandPath())
+		}
+		return cmd.Help()
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
+}

@@ -1,0 +1,111 @@
+package mcpserver
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sluice-mcp/sluice/internal/author"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/problem"
+)
+
+// data is the envelope of a tool that reads from n8n.
+type data[T any] struct {
+	Success bool `json:"success"`
+	Data    T    `json:"data"`
+}
+
+func withData[T any](value T, err error) (data[T], error) { return data[T]{true, value}, err }
+
+// saved is the envelope of a tool that changes a workflow.
+type saved struct {
+	Success bool `json:"success"`
+	*author.Saved
+}
+
+func withSaved(value *author.Saved, err error) (saved, error) { return saved{true, value}, err }
+
+type failure struct {
+	Success bool         `json:"success"`
+	Code    problem.Code `json:"code"`
+	Error   string       `json:"error"`
+	Hint    string       `json:"hint,omitempty"`
+	Details any          `json:"details,omitempty"`
+}
+
+// maxErrorText bounds a message that quotes what a caller sent.
+const maxErrorText = 4000
+
+// render turns an answer or a failure into a result of at most limit bytes. It returns the failure that it told, if any.
+func render(t *Tool, answer any, limit int, err error) (*mcp.CallToolResult, error) {
+	if text, plain := answer.(markdown); plain && err == nil {
+		return textResult(string(text)), nil
+	}
+	var encoded []byte
+	if err == nil {
+		encoded, err = encode(answer, limit)
+	}
+	if err == nil {
+		result := textResult(string(encoded))
+		if t.Structured {
+			result.StructuredContent = json.RawMessage(encoded)
+		}
+		return result, nil
+	}
+	p := problem.From(err)
+	told := failure{Code: p.Code, Error: fmt.Sprintf("%.*s", maxErrorText, p.Message), Hint: fmt.Sprintf("%.*s", maxErrorText, p.Hint), Details: p.Details}
+	encoded, tooLarge := encode(told, author.DefaultAnswerBytes)
+	if tooLarge != nil {
+		told.Details = nil
+		encoded, _ = jsontree.Marshal(told) // only strings are left
+	}
+	result := textResult(string(encoded))
+	result.IsError = true
+	return result, err
+}
+
+func textResult(text string) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+// encode shortens the answer's own longest lists until it fits, and says so. It never reaches into a
+// list's elements or cuts a string, so whatever is shown is whole.
+func encode(answer any, limit int) ([]byte, error) {
+	encoded, err := jsontree.Marshal(answer)
+	if err != nil || len(encoded) <= limit {
+		return encoded, err
+	}
+	tree, err := jsontree.Parse(encoded)
+	if err != nil {
+		return nil, err
+	}
+	omitted := jsontree.NewObject()
+	tree.Set("omitted", omitted).Set("omittedNote", jsontree.NewString("These lists were cut to fit the answer. Deal with what is shown, or narrow the call, and ask again."))
+	for encoded = tree.Bytes(); len(encoded) > limit; encoded = tree.Bytes() {
+		path, list, size := longestList(tree)
+		if list == nil {
+			return nil, problem.New(problem.TooLarge, "the answer is larger than %d bytes", limit).WithHint("Ask for less.")
+		}
+		// A list is at most halved at a time, so that several long ones share the cut.
+		keep := max(list.Len()/2, min(list.Len()-1, list.Len()*(size-len(encoded)+limit)/size))
+		before, _ := omitted.Get(path).Int()
+		omitted.Set(path, jsontree.NewNumber(before+list.Len()-keep))
+		list.Replace(jsontree.NewArray(slices.Clone(list.Items()[:keep])...))
+	}
+	return encoded, nil
+}
+
+func longestList(tree *jsontree.Value) (path string, longest *jsontree.Value, size int) {
+	tree.Walk(nil, func(at jsontree.Path, v *jsontree.Value) bool {
+		if v.Is(jsontree.Array) && v.Len() > 0 {
+			if n := len(v.Bytes()); n > size {
+				path, longest, size = at.String(), v, n
+			}
+		}
+		return v.Is(jsontree.Object)
+	})
+	return path, longest, size
+}

@@ -1,0 +1,91 @@
+package mcpserver
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sluice-mcp/sluice/internal/app"
+	"github.com/sluice-mcp/sluice/internal/author"
+	"github.com/sluice-mcp/sluice/internal/policy"
+)
+
+// Tool is all that there is to know about one tool. Its schema, annotations and filtering come from here.
+type Tool struct {
+	Name        string
+	Description string
+	// Effect is the strongest that a call can have. The gate works out what each call really has.
+	Effect policy.Effect
+	Needs  Needs
+	// Former is the read-only tool to which this one's actions belong in other servers.
+	Former string
+	// Structured tools repeat their answer as structuredContent.
+	Structured bool
+
+	Handler handler
+}
+
+// Needs is a set of things without which a tool cannot work.
+type Needs uint8
+
+// What a tool can need.
+const (
+	// Instance is a configured n8n. Without one the tool is not listed.
+	Instance Needs = 1 << iota
+	// Catalog is awaited, with progress reports, before the handler runs.
+	Catalog
+)
+
+// call is what a handler works with.
+type call struct {
+	author.Call
+	app *app.App
+	// offered are the tools that this caller sees.
+	offered []*Tool
+}
+
+// handler is a function with the type of its arguments.
+type handler struct {
+	arguments *shape
+	// run takes a pointer to the arguments.
+	run func(ctx context.Context, c *call, arguments any) (any, error)
+}
+
+// handle makes a handler of a typed function. Its result is encoded as JSON, unless it is markdown.
+func handle[A, R any](f func(context.Context, *call, A) (R, error)) handler {
+	return handler{
+		arguments: shapeOf(reflect.TypeFor[A](), ""),
+		run: func(ctx context.Context, c *call, arguments any) (any, error) {
+			typed, _ := arguments.(*A)
+			return f(ctx, c, *typed)
+		},
+	}
+}
+
+// markdown is an answer that is sent as it is.
+type markdown string
+
+func (t *Tool) definition() *mcp.Tool {
+	reads, open := t.Effect == policy.Read, t.Effect == policy.Run
+	// A draft edit is snapshotted and can be undone.
+	destroys := t.Effect > policy.Draft
+	annotations := &mcp.ToolAnnotations{ReadOnlyHint: reads, IdempotentHint: reads, OpenWorldHint: &open}
+	if !reads {
+		annotations.DestructiveHint = &destroys
+	}
+	return &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Handler.arguments.schema(), Annotations: annotations}
+}
+
+// selectors are the arguments by which a tool picks one of its actions.
+var selectors = []string{"action", "mode", "method", "kind"}
+
+// selector returns the argument that picks the tool's action, or nil. Its first choice is the default.
+func (t *Tool) selector() *field {
+	for _, name := range selectors {
+		if f := t.Handler.arguments.field(name); f != nil && f.name == name {
+			return f
+		}
+	}
+	return nil
+}

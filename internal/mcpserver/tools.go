@@ -1,0 +1,8 @@
+package mcpserver
+
+import "slices"
+
+// Tools lists every tool that exists, in the order of the manual.
+func Tools() []*Tool {
+	return slices.Concat(knowledgeTools(), validationTools(), workflowTools(), instanceTools())
+}

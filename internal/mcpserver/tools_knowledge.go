@@ -1,0 +1,34 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/sluice-mcp/sluice/internal/knowledge"
+	"github.com/sluice-mcp/sluice/internal/policy"
+)
+
+func knowledgeTools() []*Tool {
+	return []*Tool{
+		{
+			Name: "tools_documentation", Effect: policy.Read,
+			Description: "How to use these tools. Without a topic: an overview and the list of topics.",
+			Handler: handle(func(_ context.Context, c *call, r documentationRequest) (markdown, error) {
+				return documentation(c.offered, r)
+			}),
+		},
+		{
+			Name: "search_nodes", Effect: policy.Read, Needs: Catalog,
+			Description: "Find n8n nodes by product, task or operation, best first.",
+			Handler: handle(func(_ context.Context, c *call, r knowledge.SearchRequest) (*knowledge.SearchResult, error) {
+				return c.app.Knowledge.Search(c.Catalog, r)
+			}),
+		},
+		{
+			Name: "get_node", Effect: policy.Read, Needs: Catalog,
+			Description: "A node type's parameters, credentials and ports, with a valid example. Give resource and operation to see just what applies there.",
+			Handler: handle(func(_ context.Context, c *call, r knowledge.NodeRequest) (*knowledge.NodeResult, error) {
+				return c.app.Knowledge.Node(c.Catalog, r)
+			}),
+		},
+	}
+}

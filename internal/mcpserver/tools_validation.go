@@ -1,0 +1,34 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/sluice-mcp/sluice/internal/author"
+	"github.com/sluice-mcp/sluice/internal/policy"
+)
+
+func validationTools() []*Tool {
+	return []*Tool{
+		{
+			Name: "validate_node", Effect: policy.Read, Needs: Catalog, Structured: true,
+			Description: "Check one node's parameters.",
+			Handler: handle(func(_ context.Context, c *call, r author.ValidateNodeRequest) (*author.NodeVerdict, error) {
+				return author.ValidateNode(c.Catalog, r)
+			}),
+		},
+		{
+			Name: "validate_workflow", Effect: policy.Read, Needs: Catalog, Structured: true,
+			Description: "Check a workflow's JSON. An error is something that n8n will refuse or get wrong. Saving validates too, so this is not needed first.",
+			Handler: handle(func(_ context.Context, c *call, r author.ValidateRequest) (*author.Verdict, error) {
+				return author.Validate(c.Catalog, r)
+			}),
+		},
+		{
+			Name: "n8n_validate_workflow", Effect: policy.Read, Needs: Instance | Catalog,
+			Description: "Check the draft of a stored workflow.",
+			Handler: handle(func(ctx context.Context, c *call, r author.ValidateStoredRequest) (data[*author.StoredVerdict], error) {
+				return withData(c.app.Author.ValidateStored(ctx, c.Call, r))
+			}),
+		},
+	}
+}
