@@ -106,7 +106,7 @@ func (p *Plan) update(abilities n8n.Abilities, stored, next *workflow.Workflow) 
 	}
 	for _, key := range []string{"name", "settings", "staticData"} {
 		if differs(stored, next, key) {
-			p.goesLive("n8n keeps no draft of a published workflow's "+key+", so that change would go live at once")
+			p.goesLive("n8n keeps no draft of a published workflow's " + key + ", so that change would go live at once")
 		}
 	}
 	return nil
