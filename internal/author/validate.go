@@ -39,6 +39,8 @@ type Verdict struct {
 	Errors      []check.Finding `json:"errors"`
 	Warnings    []check.Finding `json:"warnings"`
 	Suggestions []check.Finding `json:"suggestions,omitempty"`
+	// PublishBlockers are the codes of what n8n would refuse in a publish, beside the errors.
+	PublishBlockers []string `json:"publishBlockers,omitempty"`
 	// NotChecked names the areas that the caller left out, of which Valid says nothing.
 	NotChecked []check.Area  `json:"notChecked,omitempty"`
 	Summary    check.Summary `json:"summary"`
@@ -52,7 +54,7 @@ func verdictOf(cat *catalog.Catalog, wf *workflow.Workflow, options check.Option
 	}
 	return &Verdict{
 		Valid: report.Valid(), Errors: report.Errors(), Warnings: report.Of(check.Warning), Suggestions: report.Of(check.Advice),
-		NotChecked: options.Skip, Summary: report.Summary, Catalog: cat.Info().String(),
+		PublishBlockers: report.PublishBlockers, NotChecked: options.Skip, Summary: report.Summary, Catalog: cat.Info().String(),
 	}, nil
 }
 

@@ -106,6 +106,21 @@ func (p *Property) Decorative() bool {
 	return false
 }
 
+// HoldsJavaScript reports whether the value is a program that the node runs.
+func (p *Property) HoldsJavaScript() bool {
+	editor := p.TypeOptions.Get("editor").Str()
+	return editor == "jsEditor" || editor == "codeNodeEditor" && !p.HoldsPython()
+}
+
+// HoldsPython is HoldsJavaScript for the other language.
+func (p *Property) HoldsPython() bool { return p.TypeOptions.Get("editorLanguage").Str() == "python" }
+
+// ResolvesBraces reports whether the node evaluates {{ }} in the value by itself, with no leading "=".
+func (p *Property) ResolvesBraces() bool {
+	editor := p.TypeOptions.Get("editor").Str()
+	return editor == "sqlEditor" || editor == "htmlEditor"
+}
+
 // LoadsChoices reports whether the choices come from the service at edit time, and so cannot be known here.
 func (p *Property) LoadsChoices() bool {
 	return p.TypeOptions.Has("loadOptionsMethod") || p.TypeOptions.Has("loadOptions")

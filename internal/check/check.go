@@ -16,6 +16,10 @@ import (
 type Options struct {
 	Profile Profile
 	Skip    []Area
+	// Publishing makes an error of everything for which n8n refuses to publish.
+	Publishing bool
+	// Instance is nil unless the workflow is a stored one.
+	Instance *Instance
 }
 
 // Workflow checks a workflow, which it does not change. It fails only if the catalogue cannot be read.
@@ -43,6 +47,7 @@ type pass struct {
 
 	rule     *Rule
 	findings []*Finding
+	blockers []string
 	// err is the first failure to read the catalogue.
 	err error
 }
@@ -50,7 +55,7 @@ type pass struct {
 func run(p *pass) (*Report, error) {
 	p.build()
 	for _, rule := range Rules {
-		if rule.Severity == Error || p.shows(rule) {
+		if rule.Severity == Error || rule.BlocksPublish || p.shows(rule) {
 			if p.rule = rule; !slices.Contains(p.options.Skip, rule.Area) {
 				p.apply(rule)
 			}
@@ -60,7 +65,7 @@ func run(p *pass) (*Report, error) {
 		return nil, p.err
 	}
 	slices.SortStableFunc(p.findings, func(a, b *Finding) int { return cmp.Compare(a.Offset, b.Offset) })
-	report := &Report{Summary: p.summary()}
+	report := &Report{Summary: p.summary(), PublishBlockers: p.blockers}
 	for _, f := range p.findings {
 		report.add(*f)
 	}
@@ -89,6 +94,14 @@ func (p *pass) apply(rule *Rule) {
 			p.applyToNode(rule, n)
 		}
 	}
+	if rule.BlocksPublish && len(p.findings) > first {
+		p.blockers = append(p.blockers, rule.Code)
+		for _, f := range p.findings[first:] {
+			if p.options.Publishing {
+				f.Severity = Error
+			}
+		}
+	}
 	if !p.shows(rule) {
 		errors := slices.DeleteFunc(p.findings[first:], func(f *Finding) bool { return f.Severity != Error })
 		p.findings = p.findings[:first+len(errors)]
@@ -107,6 +120,16 @@ func (p *pass) applyToNode(rule *Rule, n *node) {
 	if rule.param != nil {
 		for _, param := range n.params {
 			rule.param(p, n, param)
+		}
+	}
+	if rule.text != nil {
+		for _, t := range n.texts {
+			rule.text(p, n, t)
+		}
+	}
+	if rule.script != nil {
+		for _, s := range n.scripts {
+			rule.script(p, n, s)
 		}
 	}
 }
@@ -155,6 +178,11 @@ func (p *pass) summary() Summary {
 		}
 		if n.isTrigger() {
 			s.TriggerNodes++
+		}
+		for _, t := range n.texts {
+			if t.template != nil && !slices.Contains(p.options.Skip, Expressions) {
+				s.ExpressionsValidated += len(t.template.Parts)
+			}
 		}
 	}
 	for _, l := range p.links {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/tools/txtar"
 
 	"github.com/sluice-mcp/sluice/internal/check"
@@ -17,9 +18,11 @@ import (
 //
 // Its title is "good", with an optional ": why", or "bad", with an optional ": text" that a message must hold.
 // Its body is a workflow, or else a node or a list of nodes, which are linked in a row behind a trigger.
+// A part titled "instance" holds a check.Instance, against which the examples after it are checked.
 type example struct {
 	bad          bool
 	note, source string
+	options      check.Options
 }
 
 func examplesOf(t testing.TB, rule *check.Rule) []example {
@@ -29,12 +32,20 @@ func examplesOf(t testing.TB, rule *check.Rule) []example {
 		t.Fatal(err)
 	}
 	var examples []example
+	options := check.Options{Profile: check.Strict}
 	for _, file := range archive.Files {
+		if file.Name == "instance" {
+			options.Instance = &check.Instance{}
+			if err := json.Unmarshal(file.Data, options.Instance, json.MatchCaseInsensitiveNames(true), json.RejectUnknownMembers(true)); err != nil {
+				t.Fatal(err)
+			}
+			continue
+		}
 		kind, note, _ := strings.Cut(file.Name, ": ")
 		if kind != "bad" && kind != "good" {
 			t.Fatalf("%s: an example is bad or good, not %q", rule.Code, kind)
 		}
-		examples = append(examples, example{bad: kind == "bad", note: note, source: strings.TrimSpace(string(file.Data))})
+		examples = append(examples, example{bad: kind == "bad", note: note, source: strings.TrimSpace(string(file.Data)), options: options})
 	}
 	return examples
 }
@@ -75,7 +86,7 @@ func run(t testing.TB, wf *workflow.Workflow, options check.Options) *check.Repo
 
 func (e example) check(t testing.TB) *check.Report {
 	t.Helper()
-	return run(t, build(t, e.source), check.Options{Profile: check.Strict})
+	return run(t, build(t, e.source), e.options)
 }
 
 func withCode(report *check.Report, code string) []check.Finding {

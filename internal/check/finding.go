@@ -32,6 +32,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Fix is the one right repair, where there is one.
 	Fix []edit.Operation `json:"fix,omitempty"`
+	// Confidence is how sure it is that Fix does what the author meant.
+	Confidence Confidence `json:"confidence,omitempty"`
 	// Offset is where the value lies in the parsed JSON.
 	Offset int `json:"-"`
 
@@ -47,8 +49,23 @@ func (f *Finding) advise(format string, args ...any) *Finding {
 	return f
 }
 
+// Confidence grades a fix.
+type Confidence string
+
+// The grades.
+const (
+	// High is a fix that only spells out what the workflow already says.
+	High Confidence = "high"
+	// Medium is a fix that takes the one near match for what was meant.
+	Medium Confidence = "medium"
+	// Low is a fix that removes something, or that a person should look at.
+	Low Confidence = "low"
+)
+
 // fix sets the repair.
-func (f *Finding) fix(operations ...edit.Operation) { f.Fix = operations }
+func (f *Finding) fix(confidence Confidence, operations ...edit.Operation) {
+	f.Fix, f.Confidence = operations, confidence
+}
 
 // warnIf lowers an error to a warning where the fault is not certain to be one.
 func (f *Finding) warnIf(uncertain bool) *Finding {
@@ -62,6 +79,9 @@ func (f *Finding) warnIf(uncertain bool) *Finding {
 type Report struct {
 	Findings []Finding
 	Summary  Summary
+	// PublishBlockers are the codes of the rules that need not make the workflow invalid, but for which n8n
+	// refuses to publish it. They are listed whether or not the profile shows their findings.
+	PublishBlockers []string
 }
 
 // Summary counts what was looked at.

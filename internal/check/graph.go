@@ -13,16 +13,23 @@ type graph struct {
 	nodes  []*node
 	byName map[string]*node
 	links  []*link
+	order
 }
 
 type node struct {
 	workflow.Node
 	name string
+	// index is its place in nodes, and group that of its group in the order.
+	index, group int
+	// reachable is set if a trigger leads to it.
+	reachable bool
 	// nodeType is nil for an unknown type. config is nil then too, and for a version that is not described.
 	nodeType *catalog.NodeType
 	config   *catalog.Config
 	params   []*catalog.Param
 	scopes   []*catalog.Scope
+	texts    []*text
+	scripts  []script
 	// in and out hold the links whose two ends exist.
 	in, out         []*link
 	inputs, outputs side
@@ -50,7 +57,7 @@ func (p *pass) build() {
 	nodes := p.workflow.Nodes()
 	p.nodes, p.byName = make([]*node, len(nodes)), make(map[string]*node, len(nodes))
 	for i, view := range nodes {
-		n := &node{Node: view, name: view.Name(), nodeType: p.catalog.Type(view.Type())}
+		n := &node{Node: view, name: view.Name(), index: i, nodeType: p.catalog.Type(view.Type())}
 		if p.nodes[i] = n; p.byName[n.name] == nil {
 			p.byName[n.name] = n
 		}
@@ -64,6 +71,8 @@ func (p *pass) build() {
 			l.from.out, l.to.in = append(l.from.out, l), append(l.to.in, l)
 		}
 	}
+	p.sort()
+	p.markReachable()
 }
 
 func (p *pass) configure(n *node) {
@@ -75,6 +84,9 @@ func (p *pass) configure(n *node) {
 	n.config, n.params, n.scopes = config, slices.Collect(config.All()), []*catalog.Scope{config.Root}
 	for _, param := range n.params {
 		n.scopes = append(n.scopes, param.Children...)
+	}
+	if !n.Disabled() {
+		n.readTexts()
 	}
 	n.inputs.ports, n.inputs.known = config.Inputs()
 	n.outputs.ports, n.outputs.known = config.Outputs()

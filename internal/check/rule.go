@@ -16,6 +16,9 @@ type Rule struct {
 	Area     Area
 	// Profile is the first that shows its warnings and advice; Runtime if it is not set. Every profile shows errors.
 	Profile Profile
+	// BlocksPublish is set where n8n refuses to publish, though the workflow may be sound as a file or for manual runs.
+	// Its findings are errors when the check is for publishing.
+	BlocksPublish bool
 	// Doc says what goes wrong in n8n.
 	Doc string
 
@@ -28,6 +31,8 @@ type Rule struct {
 	node    func(*pass, *node)
 	scope   func(*pass, *node, *catalog.Scope)
 	param   func(*pass, *node, *catalog.Param)
+	text    func(*pass, *node, *text)
+	script  func(*pass, *node, script)
 }
 
 // Area is a part of the check that a caller can leave out.

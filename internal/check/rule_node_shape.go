@@ -32,7 +32,7 @@ var nodeShape = &Rule{
 			if kind, known := nodeFieldKinds[key]; known && !value.Absent() && !value.Is(kind) {
 				f := p.report(n, jsontree.Keys(key), "%s must be %s, but is %s.", key, kind, show(value))
 				if meant := respell(value, kind); meant != nil && key != "id" && key != "name" {
-					f.fix(edit.Set(n.name, jsontree.Keys(key), meant))
+					f.fix(High, edit.Set(n.name, jsontree.Keys(key), meant))
 				}
 			}
 		}

@@ -20,7 +20,7 @@ var unknownType = &Rule{
 		}
 		if meant := p.catalog.Lookup(name); meant != nil {
 			p.report(n, path, "n8n does not know the type by the name %s.", quote(name)).
-				advise("A workflow must spell it %q.", meant.Name).fix(edit.Set(n.name, path, jsontree.NewString(meant.Name)))
+				advise("A workflow must spell it %q.", meant.Name).fix(High, edit.Set(n.name, path, jsontree.NewString(meant.Name)))
 			return
 		}
 		if mayBeInstalled(name) && !p.catalog.Info().Exact() {
@@ -30,7 +30,7 @@ var unknownType = &Rule{
 		}
 		f := p.report(n, path, "There is no node type %s.", quote(name))
 		if meant := nearestType(p.catalog, name); meant != nil {
-			f.advise("Did you mean %q?", meant.Name).fix(edit.Set(n.name, path, jsontree.NewString(meant.Name)))
+			f.advise("Did you mean %q?", meant.Name).fix(Medium, edit.Set(n.name, path, jsontree.NewString(meant.Name)))
 		} else {
 			f.advise("Find the right one with search_nodes.")
 		}

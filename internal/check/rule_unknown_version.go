@@ -31,6 +31,6 @@ var unknownVersion = &Rule{
 		}
 		p.report(n, path, "%s has no version %s.", n.Type(), show(n.JSON().Get("typeVersion"))).
 			advise("Its versions are %s.", strings.Join(names, ", ")).
-			fix(edit.Set(n.name, path, jsontree.NewNumber(n.nodeType.Nearest(version))))
+			fix(Medium, edit.Set(n.name, path, jsontree.NewNumber(n.nodeType.Nearest(version))))
 	},
 }

@@ -1,21 +1,6 @@
 package check
 
-// Rules lists every rule, in the order of the manual.
-var Rules = []*Rule{
-	workflowShape,
-	nodeShape,
-	duplicateName,
-	duplicateID,
-	unknownType,
-	unknownVersion,
+import "slices"
 
-	connectionShape,
-	danglingConnection,
-	connectionType,
-	outputIndex,
-	inputIndex,
-
-	requiredParameter,
-	valueType,
-	invalidChoice,
-}
+// Rules lists every rule in the order in which they run, which is also that of the manual.
+var Rules = slices.Concat(structureRules, graphRules, parameterRules, scriptRules, flowRules, instanceRules, practiceRules)

@@ -1,0 +1,7 @@
+package check
+
+var parameterRules = []*Rule{
+	requiredParameter,
+	valueType,
+	invalidChoice,
+}
