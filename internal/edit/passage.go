@@ -42,12 +42,12 @@ func collectEditors(properties *catalog.Properties, editors map[string]language)
 		return
 	}
 	for _, property := range properties.List {
-		switch editor := property.TypeOptions.Get("editor").Str(); {
-		case editor == "sqlEditor" || editor == "htmlEditor":
+		switch {
+		case property.ResolvesBraces():
 			editors[property.Name] = template
-		case property.TypeOptions.Get("editorLanguage").Str() == "python":
+		case property.HoldsPython():
 			editors[property.Name] = python
-		case editor == "jsEditor" || editor == "codeNodeEditor":
+		case property.HoldsJavaScript():
 			editors[property.Name] = javaScript
 		}
 		collectEditors(property.Fields, editors)
