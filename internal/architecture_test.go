@@ -20,12 +20,12 @@ var order = strings.Fields(`
 	config
 	gate audit policy
 	catalogsync store n8n
-	check edit layout diff search
+	repair check edit layout diff search
 	catalog workflow js textfile suggest problem jsontree
 `)
 
 // Packages from firstPure on are functions of their arguments.
-const firstPure = "check"
+const firstPure = "repair"
 
 var impure = []string{"net/http", "os/exec", "database/sql"}
 

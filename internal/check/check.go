@@ -16,6 +16,8 @@ import (
 type Options struct {
 	Profile Profile
 	Skip    []Area
+	// Fragment is set for nodes that were copied out of a larger workflow.
+	Fragment bool
 	// Publishing makes an error of everything for which n8n refuses to publish.
 	Publishing bool
 	// Instance is nil unless the workflow is a stored one.
@@ -55,10 +57,8 @@ type pass struct {
 func run(p *pass) (*Report, error) {
 	p.build()
 	for _, rule := range Rules {
-		if rule.Severity == Error || rule.BlocksPublish || p.shows(rule) {
-			if p.rule = rule; !slices.Contains(p.options.Skip, rule.Area) {
-				p.apply(rule)
-			}
+		if p.rule = rule; p.wants(rule) {
+			p.apply(rule)
 		}
 	}
 	if p.err != nil {
@@ -70,6 +70,13 @@ func run(p *pass) (*Report, error) {
 		report.add(*f)
 	}
 	return report, nil
+}
+
+func (p *pass) wants(rule *Rule) bool {
+	if slices.Contains(p.options.Skip, rule.Area) || (rule.NeedsWhole || rule.BlocksPublish) && (p.options.Fragment || p.alone) {
+		return false
+	}
+	return rule.Severity == Error || rule.BlocksPublish || p.shows(rule)
 }
 
 func (p *pass) shows(rule *Rule) bool {

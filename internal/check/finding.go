@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -61,6 +63,12 @@ const (
 	// Low is a fix that removes something, or that a person should look at.
 	Low Confidence = "low"
 )
+
+// AtLeast compares grades. An empty one stands for Medium.
+func (c Confidence) AtLeast(least Confidence) bool {
+	grades := []Confidence{Low, Medium, High}
+	return slices.Index(grades, c) >= slices.Index(grades, cmp.Or(least, Medium))
+}
 
 // fix sets the repair.
 func (f *Finding) fix(confidence Confidence, operations ...edit.Operation) {

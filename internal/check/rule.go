@@ -19,6 +19,8 @@ type Rule struct {
 	// BlocksPublish is set where n8n refuses to publish, though the workflow may be sound as a file or for manual runs.
 	// Its findings are errors when the check is for publishing.
 	BlocksPublish bool
+	// NeedsWhole is set where a finding hangs on nodes that a fragment may lack.
+	NeedsWhole bool
 	// Doc says what goes wrong in n8n.
 	Doc string
 
@@ -34,6 +36,12 @@ type Rule struct {
 	text    func(*pass, *node, *text)
 	script  func(*pass, *node, script)
 }
+
+// The codes that other packages act on.
+const (
+	UnknownType    = "unknown-type"
+	UnknownVersion = "unknown-version"
+)
 
 // Area is a part of the check that a caller can leave out.
 type Area string
