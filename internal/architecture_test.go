@@ -21,7 +21,7 @@ var order = strings.Fields(`
 	gate audit policy
 	catalogsync store n8n
 	repair check edit layout diff search
-	catalog workflow js textfile suggest problem jsontree
+	redact catalog workflow js textfile suggest problem jsontree
 `)
 
 // Packages from firstPure on are functions of their arguments.

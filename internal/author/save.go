@@ -58,8 +58,9 @@ type Refusal struct {
 type editing struct {
 	id, expectedRevision string
 	apply                func(stored *workflow.Workflow) (*edit.Result, error)
-	// undo is set for a return to an earlier state, whose errors are no reason to stay in this one.
-	undo bool
+	// vetted is set where errors that come to light are no reason to refuse: a return to an earlier
+	// state, or fixes that have been checked one by one.
+	vetted bool
 }
 
 // save runs an edit through the validator and the gate.
@@ -74,7 +75,7 @@ func (s *Service) save(ctx context.Context, call Call, e editing) (*Saved, *edit
 		if result, err = e.apply(stored); err != nil {
 			return nil, err
 		}
-		if saved.Details, err = judge(call, stored, result, e.undo); err != nil {
+		if saved.Details, err = judge(call, stored, result, e.vetted); err != nil {
 			return nil, err
 		}
 		summary = diff.Compare(stored, result.Workflow).Summary()
@@ -111,7 +112,7 @@ func (s *Saved) take(call Call, outcome *gate.Outcome, summary string) {
 }
 
 // judge refuses a result for the errors that it adds to stored, which is nil for a new workflow.
-func judge(call Call, stored *workflow.Workflow, result *edit.Result, undo bool) (SavedDetails, error) {
+func judge(call Call, stored *workflow.Workflow, result *edit.Result, vetted bool) (SavedDetails, error) {
 	after, err := check.Workflow(call.Catalog, result.Workflow, check.Options{})
 	if err != nil {
 		return SavedDetails{}, err
@@ -124,7 +125,7 @@ func judge(call Call, stored *workflow.Workflow, result *edit.Result, undo bool)
 		}
 		added = after.Since(before, result.Renamed)
 	}
-	if errors := added.Errors(); len(errors) > 0 && !undo {
+	if errors := added.Errors(); len(errors) > 0 && !vetted {
 		return SavedDetails{}, problem.New(problem.ValidationFailed, "nothing was saved, because the change would add %d error(s)", len(errors)).
 			WithHint("Mend details.errors and send it again.").WithDetails(Refusal{Errors: errors, Catalog: call.Catalog.Info().String()})
 	}

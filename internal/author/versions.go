@@ -139,7 +139,7 @@ func (s *Service) Restore(ctx context.Context, call Call, r RestoreRequest) (*Sa
 	if err != nil {
 		return nil, err
 	}
-	saved, _, err := s.save(ctx, call, editing{id: r.WorkflowID, expectedRevision: r.ExpectedRevision, undo: true, apply: func(stored *workflow.Workflow) (*edit.Result, error) {
+	saved, _, err := s.save(ctx, call, editing{id: r.WorkflowID, expectedRevision: r.ExpectedRevision, vetted: true, apply: func(stored *workflow.Workflow) (*edit.Result, error) {
 		return rewind(stored, earlier, abilities), nil
 	}})
 	return saved, err

@@ -1,3 +1,9 @@
 package check
 
-var practiceRules = []*Rule{}
+var practiceRules = []*Rule{
+	secretInParameter,
+	openWebhook,
+	deprecatedNode,
+	outdatedVersion,
+	unhandledErrors,
+}

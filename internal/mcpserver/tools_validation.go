@@ -30,5 +30,12 @@ func validationTools() []*Tool {
 				return withData(c.app.Author.ValidateStored(ctx, c.Call, r))
 			}),
 		},
+		{
+			Name: "n8n_autofix_workflow", Effect: policy.Draft, Needs: Instance | Catalog,
+			Description: "Preview or save the validator's fixes to a workflow's draft. Each is checked to remove its finding and add no error.",
+			Handler: handle(func(ctx context.Context, c *call, r author.AutofixRequest) (data[*author.Autofix], error) {
+				return withData(c.app.Author.Autofix(ctx, c.Call, r))
+			}),
+		},
 	}
 }

@@ -1,0 +1,113 @@
+package author
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/sluice-mcp/sluice/internal/check"
+	"github.com/sluice-mcp/sluice/internal/edit"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/repair"
+	"github.com/sluice-mcp/sluice/internal/suggest"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// AutofixRequest asks for the validator's fixes to a stored workflow.
+type AutofixRequest struct {
+	ID                  string   `json:"id"`
+	ApplyFixes          bool     `json:"applyFixes,omitzero" doc:"save them; default only a preview"`
+	FixTypes            []string `json:"fixTypes,omitzero" doc:"rule codes; default all"`
+	ConfidenceThreshold string   `json:"confidenceThreshold,omitzero" enum:"medium,high,low"`
+	MaxFixes            int      `json:"maxFixes,omitzero" doc:"default 50"`
+	ExpectedRevision    string   `json:"expectedRevision,omitzero"`
+}
+
+const defaultMaxFixes = 50
+
+// formerFixTypes are the names that other servers give to our rules' fixes.
+var formerFixTypes = map[string][]string{
+	"typeversion-correction": {check.UnknownVersion},
+	"node-type-correction":   {check.UnknownType},
+	"typeversion-upgrade":    {"outdated-version"},
+	"version-migration":      {"outdated-version"},
+}
+
+// Autofix is a preview of the fixes, or the record of their saving.
+type Autofix struct {
+	Status
+	Preview        bool         `json:"preview"`
+	FixesAvailable int          `json:"fixesAvailable"`
+	FixesApplied   int          `json:"fixesApplied"`
+	Fixes          []repair.Fix `json:"fixes"`
+	// Valid and RemainingErrors hold for the workflow with the fixes.
+	Valid           bool            `json:"valid"`
+	RemainingErrors []check.Finding `json:"remainingErrors,omitzero"`
+	Message         string          `json:"message"`
+	SnapshotID      int64           `json:"snapshotId,omitzero"`
+	Warnings        []string        `json:"warnings,omitzero"`
+	Catalog         string          `json:"catalog"`
+}
+
+// Autofix previews or saves fixes. Both take the same path, so the preview is what would be saved.
+func (s *Service) Autofix(ctx context.Context, call Call, r AutofixRequest) (*Autofix, error) {
+	codes, err := ruleCodes(r.FixTypes)
+	if err != nil {
+		return nil, err
+	}
+	options := repair.Options{
+		Check: check.Options{Profile: check.AIFriendly}, Least: check.Confidence(r.ConfidenceThreshold), Codes: codes,
+		Most: cmp.Or(r.MaxFixes, defaultMaxFixes), NewID: uuid.NewString,
+	}
+	wf, err := s.Reader.Workflow(ctx, r.ID)
+	if err != nil {
+		return nil, err
+	}
+	var repaired *repair.Result
+	mend := func(stored *workflow.Workflow) (*edit.Result, error) {
+		if repaired, err = repair.Apply(call.Catalog, stored, options); err != nil {
+			return nil, err
+		}
+		return &edit.Result{Workflow: repaired.Workflow}, nil
+	}
+	answer := &Autofix{Status: statusOf(wf), Preview: !r.ApplyFixes, Catalog: call.Catalog.Info().String()}
+	if r.ApplyFixes {
+		saved, _, err := s.save(ctx, call, editing{id: r.ID, expectedRevision: r.ExpectedRevision, apply: mend, vetted: true})
+		if err != nil {
+			return nil, err
+		}
+		answer.Status, answer.Message, answer.SnapshotID, answer.Warnings = saved.Data.Status, saved.Message, saved.Data.SnapshotID, saved.Details.Warnings
+		answer.FixesApplied = len(repaired.Fixes)
+	} else {
+		if _, err := mend(wf); err != nil {
+			return nil, err
+		}
+		answer.Message = fmt.Sprintf("Nothing saved. Set applyFixes to save these %d.", len(repaired.Fixes))
+	}
+	answer.FixesAvailable, answer.Fixes = len(repaired.Fixes), repaired.Fixes
+	answer.Valid, answer.RemainingErrors = repaired.Report.Valid(), repaired.Report.Errors()
+	return answer, nil
+}
+
+func ruleCodes(fixTypes []string) ([]string, error) {
+	var known, codes []string
+	for _, rule := range check.Rules {
+		known = append(known, rule.Code)
+	}
+	for _, name := range fixTypes {
+		switch {
+		case formerFixTypes[name] != nil:
+			codes = append(codes, formerFixTypes[name]...)
+		case slices.Contains(known, name):
+			codes = append(codes, name)
+		default:
+			return nil, problem.New(problem.InvalidArguments, "there is no fix type %q.%s", name,
+				suggest.DidYouMean(name, slices.AppendSeq(known, maps.Keys(formerFixTypes)))).WithHint("Use the code of a finding.")
+		}
+	}
+	return codes, nil
+}

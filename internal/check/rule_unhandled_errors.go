@@ -1,0 +1,28 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+var unhandledErrors = &Rule{
+	Code: "unhandled-errors", Severity: Advice, Area: Nodes, Profile: Strict, NeedsWhole: true,
+	Doc: "When a request to another service fails, the run stops, and nobody hears of it unless there is an error workflow or the node has a way to go on.",
+	workflow: func(p *pass) {
+		errorWorkflow := p.workflow.Settings().Get("errorWorkflow").Str()
+		if errorWorkflow != "" && errorWorkflow != "DEFAULT" || slices.ContainsFunc(p.nodes, func(n *node) bool { return n.Type() == workflow.BasePrefix+"errorTrigger" }) {
+			return
+		}
+		for _, n := range p.nodes {
+			onError := n.JSON().Get("onError").Str()
+			goesOn := onError != "" && onError != "stopWorkflow" || n.JSON().Get("continueOnFail").True()
+			if n.runs() && n.reachable && !n.isTrigger() && !goesOn && len(n.config.Description.Credentials) > 0 && n.outputs.count(workflow.Main) > 0 {
+				p.report(nil, jsontree.Keys("settings"), "Nothing handles a failure of this workflow's outside calls.").
+					advise("Set settings.errorWorkflow, or onError on nodes such as %q.", n.name)
+				return
+			}
+		}
+	},
+}
