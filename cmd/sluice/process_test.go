@@ -3,12 +3,18 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
+	"errors"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
@@ -93,5 +99,26 @@ func TestStartNeedsNoRuntimeNetworkOrWritableFolder(t *testing.T) {
 			t.Error("no tools are listed without a catalogue")
 		}
 		cold.Fail(problem.CatalogUnavailable, "search_nodes", `{"query":"gmail"}`).Says("sluice catalog sync")
+	}
+}
+
+func TestColdStartAnswersAtOnceAndWaitingCallsReportProgress(t *testing.T) {
+	// This npm never finishes.
+	folder := t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "npm"), []byte("#!/bin/sh\nexec /bin/sleep 600\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	waiting, giveUp := context.WithCancel(t.Context())
+	env := mcptest.Env{"PATH": folder, "SLUICE_CACHE_DIR": t.TempDir()}
+	s := mcptest.Connect(t, &mcp.CommandTransport{Command: command(env, "serve")}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { giveUp() },
+	})
+	search := &mcp.CallToolParams{Name: "search_nodes", Arguments: jsontree.MustParse(`{"query":"slack"}`)}
+	search.SetProgressToken("token")
+	if _, err := s.CallTool(waiting, search); !errors.Is(err, context.Canceled) {
+		t.Errorf("the call ended before any progress: %v", err)
+	}
+	if len(s.ToolNames()) == 0 {
+		t.Error("no tools are listed during the fetch")
 	}
 }

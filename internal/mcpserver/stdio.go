@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -104,7 +105,7 @@ func (t *lineTransport) pump() {
 			t.refuse(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the request is larger than the limit of %d MiB", MaxRequestBytes>>20))
 			continue
 		}
-		message, err := jsonrpc.DecodeMessage(line)
+		message, err := decodeMessage(line)
 		if err != nil {
 			t.refuse(line, jsonrpc.CodeParseError, fmt.Sprintf("the line is not one JSON-RPC message: %.200s", err))
 			continue
@@ -125,6 +126,25 @@ func (t *lineTransport) pump() {
 }
 
 const lastAnswers = time.Second
+
+// decodeMessage reads a request in one pass. The SDK's decoder takes three, which shows on a whole workflow.
+func decodeMessage(line []byte) (jsonrpc.Message, error) {
+	var wire struct {
+		Version string         `json:"jsonrpc"`
+		ID      any            `json:"id"`
+		Method  string         `json:"method"`
+		Params  jsontext.Value `json:"params"`
+	}
+	// The adapter judges the arguments, and words their faults.
+	if err := json.Unmarshal(line, &wire, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err != nil {
+		return nil, err
+	}
+	if wire.Method == "" || wire.Version != "2.0" {
+		return jsonrpc.DecodeMessage(line)
+	}
+	id, err := jsonrpc.MakeID(wire.ID)
+	return &jsonrpc.Request{ID: id, Method: wire.Method, Params: []byte(wire.Params)}, err
+}
 
 // tailBytes of an over-long line are kept beside its start, as some clients write the id last.
 const tailBytes = 256
