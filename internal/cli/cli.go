@@ -23,8 +23,11 @@ const (
 	exitFailure
 )
 
-// errFindings ends a command with exitFindings. It has already printed why.
-var errFindings = errors.New("findings")
+// These end a command that has already printed why, with exitFindings and exitFailure.
+var (
+	errFindings = errors.New("findings")
+	errReported = errors.New("failure")
+)
 
 // Process is what a command knows of the world.
 type Process struct {
@@ -52,6 +55,8 @@ func Run(ctx context.Context, p Process) int {
 		return exitOK
 	case errors.Is(err, errFindings):
 		return exitFindings
+	case errors.Is(err, errReported):
+		return exitFailure
 	default:
 		p.complain(err)
 		return exitFailure

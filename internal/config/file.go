@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -30,16 +31,20 @@ func readFile(home string) (*file, error) {
 		return f, nil
 	}
 	path := filepath.Join(home, fileName)
-	text, err := textfile.Read(path)
+	source, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return f, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := yaml.UnmarshalWithOptions(text, f, yaml.Strict()); err != nil {
+	if err := yaml.UnmarshalWithOptions(source.Text, f, yaml.Strict()); err != nil {
 		// The source excerpt is left out: the lines around a fault may hold a header's secret.
-		return nil, problem.New(problem.NotConfigured, "%s: %s", path, yaml.FormatError(err, false, false))
+		fault := problem.New(problem.NotConfigured, "%s: %s", path, yaml.FormatError(err, false, false))
+		if bytes.ContainsRune(source.Text, '\u00a0') || bytes.Contains(source.Text, []byte("```")) {
+			fault = fault.WithHint("The file has a no-break space or a Markdown fence, as text copied from a page may. Remove it.")
+		}
+		return nil, fault
 	}
 	return f, nil
 }

@@ -1,0 +1,55 @@
+package workfile
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Found is a file that may hold workflows.
+type Found struct {
+	Path string
+	// Named is set unless the file only lies in a folder that was named.
+	Named bool
+	// Err is set for a folder that could not be listed.
+	Err error
+}
+
+// Find lists each file once: those named, and the *.json below the folders, apart from what is hidden or in node_modules.
+// "-" is passed on as it is.
+func Find(paths []string) []Found {
+	var found []Found
+	seen := map[string]int{}
+	add := func(f Found) {
+		if i, again := seen[filepath.Clean(f.Path)]; again {
+			found[i].Named = found[i].Named || f.Named
+			return
+		}
+		seen[filepath.Clean(f.Path)], found = len(found), append(found, f)
+	}
+	for _, path := range paths {
+		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+			add(Found{Path: path, Named: true})
+		} else {
+			walk(path, add)
+		}
+	}
+	return found
+}
+
+func walk(folder string, add func(Found)) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		add(Found{Path: folder, Err: err})
+	}
+	for _, entry := range entries {
+		switch path := filepath.Join(folder, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules":
+		case entry.IsDir():
+			walk(path, add)
+		case strings.EqualFold(filepath.Ext(path), ".json") && entry.Type()&^fs.ModeSymlink == 0:
+			add(Found{Path: path})
+		}
+	}
+}
