@@ -41,7 +41,7 @@ type Verdict struct {
 	Suggestions []check.Finding `json:"suggestions,omitempty"`
 	// PublishBlockers are the codes of what n8n would refuse in a publish, beside the errors.
 	PublishBlockers []string `json:"publishBlockers,omitempty"`
-	// NotChecked names the areas that the caller left out, of which Valid says nothing.
+	// NotChecked names the areas that the caller left out and what could not be read from the instance, of which Valid says nothing.
 	NotChecked []check.Area  `json:"notChecked,omitempty"`
 	Summary    check.Summary `json:"summary"`
 	Catalog    string        `json:"catalog"`
@@ -101,10 +101,13 @@ func (s *Service) ValidateStored(ctx context.Context, call Call, r ValidateStore
 	if err != nil {
 		return nil, err
 	}
+	instance, unread := s.instanceFor(ctx, call.Catalog, wf)
+	options.Instance = instance
 	verdict, err := verdictOf(call.Catalog, wf, options)
 	if err != nil {
 		return nil, err
 	}
+	verdict.NotChecked = append(verdict.NotChecked, unread...)
 	return &StoredVerdict{WorkflowID: wf.ID(), WorkflowName: wf.Name(), State: stateOf(wf), Verdict: *verdict}, nil
 }
 

@@ -12,7 +12,9 @@ import (
 type graph struct {
 	nodes  []*node
 	byName map[string]*node
-	links  []*link
+	// byID is made on first use.
+	byID  map[string]*node
+	links []*link
 	order
 }
 
@@ -33,6 +35,8 @@ type node struct {
 	// in and out hold the links whose two ends exist.
 	in, out         []*link
 	inputs, outputs side
+	// fed remembers the answers of fedInputs.
+	fed map[string][]bool
 }
 
 // side is a node's inputs or its outputs.

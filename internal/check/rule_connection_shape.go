@@ -8,13 +8,17 @@ var connectionShape = &Rule{
 	Code: "connection-shape", Severity: Error, Area: Connections,
 	Doc: "Under a source's name and a connection type comes a list of outputs, each a list of links with `node`, `type` and `index`. n8n refuses to save any other form.",
 	workflow: func(p *pass) {
-		p.workflow.JSON().Get("connections").Walk(jsontree.Keys("connections"), func(path jsontree.Path, v *jsontree.Value) bool {
-			fault := connectionFault(len(path), v)
-			if fault != "" && len(path) > 1 { // workflow-shape speaks for the object as a whole
-				p.report(nil, path, "%s in the connections of %q.", fault, path[1].Key).advise(connectionForm).Node = path[1].Key
-			}
-			return fault == "" && len(path) < linkDepth
-		})
+		for source, byType := range p.workflow.JSON().Get("connections").Members() {
+			var f *Finding
+			byType.Walk(jsontree.Keys("connections", source), func(path jsontree.Path, v *jsontree.Value) bool {
+				if fault := connectionFault(len(path), v); fault != "" && f == nil {
+					f = p.report(nil, path, "%s in the connections of %q.", fault, source).advise(connectionForm)
+					f.Node = source
+					p.offerRewrite(f, High, source, p.byNameOrID(source))
+				}
+				return f == nil && len(path) < linkDepth
+			})
+		}
 	},
 	link: func(_ *pass, l *link) {
 		if connectionFault(linkDepth, l.value) != "" {

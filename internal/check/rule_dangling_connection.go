@@ -1,6 +1,10 @@
 package check
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/edit"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/suggest"
 )
@@ -10,9 +14,14 @@ var danglingConnection = &Rule{
 	Doc: "Both ends of a link are node names. n8n refuses to save a link from or to a name that no node has.",
 	workflow: func(p *pass) {
 		for source := range p.workflow.JSON().Get("connections").Members() {
-			if p.byName[source] == nil {
-				p.report(nil, jsontree.Keys("connections", source), "connections has links from %q, but no node has that name.", source).
-					advise("%s", p.missingNodeAdvice(source))
+			if p.byName[source] != nil {
+				continue
+			}
+			f := p.report(nil, jsontree.Keys("connections", source), "connections has links from %q, but no node has that name.", source)
+			if meant, confidence := p.meantEnd(f, source); meant != nil {
+				p.offerRewrite(f, confidence, source, meant)
+			} else if confidence == Low {
+				f.fix(Low, edit.Rewrite(source, nil))
 			}
 		}
 	},
@@ -21,19 +30,38 @@ var danglingConnection = &Rule{
 		case l.from == nil:
 			l.finding = &Finding{Severity: Error} // reported above
 		case l.to == nil && l.finding == nil:
-			p.reportLink(l, "%q links to %q, but no node has that name.", l.From, l.To).advise("%s", p.missingNodeAdvice(l.To))
+			f := p.reportLink(l, "%q links to %q, but no node has that name.", l.From, l.To)
+			if meant, confidence := p.meantEnd(f, l.To); confidence == Low {
+				f.fix(Low, edit.Disconnect(l.Edge))
+			} else if edge := l.Edge; meant != nil && meant != l.from && slices.Contains(connectionTypes, l.Type) {
+				edge.To, edge.ToType = meant.name, l.Type
+				f.fix(confidence, relink(l, edge)...)
+			}
 		}
 	},
 }
 
-func (p *pass) missingNodeAdvice(name string) string {
-	for _, n := range p.nodes {
-		if n.ID() == name {
-			return "That is the id of " + quote(n.name) + "; links use names."
+// maxGuesses bounds the findings that get a search through all names, so that time stays linear.
+const maxGuesses = 100
+
+// meantEnd advises on a name that no node has, and returns the node that it stands for.
+// The confidence is Low if there is none, and "" if none was looked for.
+func (p *pass) meantEnd(f *Finding, name string) (*node, Confidence) {
+	if n := p.nodeWithID(name); n != nil {
+		f.advise("That is the id of %s; links use names.", quote(n.name))
+		return n, High
+	}
+	if len(p.findings) > maxGuesses {
+		return nil, ""
+	}
+	if nearest, ok := suggest.Nearest(name, p.names()); ok {
+		f.advise("Did you mean %q?", nearest)
+		// A name that differs in a number alone is as likely a copy that was deleted.
+		if strings.TrimRight(name, "0123456789 ") == strings.TrimRight(nearest, "0123456789 ") {
+			return nil, ""
 		}
+		return p.byName[nearest], Medium
 	}
-	if advice := suggest.DidYouMean(name, p.names()); advice != "" {
-		return advice
-	}
-	return "Add the node or remove the link."
+	f.advise("Add the node or remove the link.")
+	return nil, Low
 }

@@ -1,6 +1,12 @@
 package check
 
-import "github.com/sluice-mcp/sluice/internal/jsontree"
+import (
+	"unicode/utf8"
+
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+)
+
+const maxWorkflowName = 128
 
 var workflowShape = &Rule{
 	Code: "workflow-shape", Severity: Error, Area: Structure,
@@ -19,6 +25,9 @@ var workflowShape = &Rule{
 		if connections := root.Get("connections"); !connections.Is(jsontree.Object) {
 			p.report(nil, jsontree.Keys("connections"), "connections must be an object, but is %s.", absentOr(connections)).
 				advise("Its keys are the names of source nodes; use {} if there are no links.")
+		}
+		if name := root.Get("name"); !name.Absent() && (!name.Is(jsontree.String) || utf8.RuneCountInString(name.Str()) > maxWorkflowName) {
+			p.report(nil, jsontree.Keys("name"), "name must be text of at most %d characters.", maxWorkflowName)
 		}
 		if settings := root.Get("settings"); !settings.Absent() && !settings.Is(jsontree.Object) {
 			p.report(nil, jsontree.Keys("settings"), "settings must be an object, but is %s.", settings.Kind())

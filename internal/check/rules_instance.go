@@ -1,3 +1,11 @@
 package check
 
-var instanceRules = []*Rule{}
+var instanceRules = []*Rule{
+	missingCredential,
+	unknownCredentialID,
+	missingSubWorkflow,
+	unpublishedSubWorkflow,
+	subWorkflowInput,
+	errorWorkflow,
+	webhookTaken,
+}

@@ -141,6 +141,10 @@ func (e *editor) unlink(op *Operation) error {
 	if len(removed) == 0 {
 		return e.noLink(from, to)
 	}
+	// A key that is no connection type goes with its last link.
+	if !isConnectionType(output.kind) && len(edgesWhere(e.from(from), func(edge workflow.Edge) bool { return edge.Type == output.kind })) == 0 {
+		e.wf.JSON().Get("connections", from).Delete(output.kind)
+	}
 	return nil
 }
 
@@ -243,7 +247,18 @@ func (e *editor) replaceConnections(op *Operation) error {
 		}
 		link.Set("node", jsontree.NewString(target.Name())).Set("type", jsontree.NewString(edge.ToType)).Set("index", jsontree.NewNumber(edge.Input))
 	}
-	e.wf.JSON().Set("connections", connections)
+	if op.Source == "" {
+		e.wf.JSON().Set("connections", connections)
+		return nil
+	}
+	if stored := e.wf.JSON().Get("connections"); !stored.Delete(op.Source) {
+		return fmt.Errorf("no links are stored under %q.%s", op.Source, suggest.DidYouMean(op.Source, stored.Keys()))
+	}
+	for edge := range graph(connections).Links() {
+		if !e.linked(edge) {
+			e.wf.Connect(edge)
+		}
+	}
 	return nil
 }
 

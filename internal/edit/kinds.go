@@ -72,7 +72,10 @@ var kinds = []Kind{
 		Name: "cleanStaleConnections", Optional: []string{"dryRun"}, apply: (*editor).cleanStaleConnections,
 		Help: "Remove the links to and from nodes that do not exist.",
 	},
-	{Name: "replaceConnections", Required: []string{"connections"}, apply: (*editor).replaceConnections, Help: "Replace all links."},
+	{
+		Name: "replaceConnections", Required: []string{"connections"}, Optional: []string{"source"}, apply: (*editor).replaceConnections,
+		Help: "Replace all links, or only those stored under the key source.",
+	},
 	{Name: "updateSettings", Required: []string{"settings"}, apply: (*editor).updateSettings, Help: "Change the settings that are given. Null removes one."},
 	{Name: "updateName", Required: []string{"name"}, apply: (*editor).updateName, Help: "Rename the workflow."},
 	{Name: "updateDescription", Required: []string{"description"}, apply: (*editor).updateDescription, Help: `Set the workflow's description; "" clears it.`},

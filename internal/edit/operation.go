@@ -103,3 +103,12 @@ func Disconnect(edge workflow.Edge) Operation {
 		SourceOutput: edge.Type, TargetInput: edge.ToType, SourceIndex: &edge.Output, TargetIndex: &edge.Input,
 	}
 }
+
+// Rewrite puts the edges in place of whatever is stored under one key of connections, however malformed.
+func Rewrite(source string, edges []workflow.Edge) Operation {
+	connections := jsontree.NewObject()
+	for _, edge := range edges {
+		graph(connections).Connect(edge)
+	}
+	return Operation{Type: "replaceConnections", Source: source, Connections: connections}
+}

@@ -152,10 +152,14 @@ func ambiguousOutput(node workflow.Node, choices string) error {
 	return fmt.Errorf("more than one output of %q fits: %s; choose one with sourceIndex, branch or case", node.Name(), choices)
 }
 
+func isConnectionType(kind string) bool {
+	return kind == workflow.Main || strings.HasPrefix(kind, "ai_")
+}
+
 // checkEdge refuses an edge that no node could have.
 func checkEdge(edge workflow.Edge) error {
 	for _, kind := range []string{edge.Type, edge.ToType} {
-		if kind != workflow.Main && !strings.HasPrefix(kind, "ai_") {
+		if !isConnectionType(kind) {
 			return fmt.Errorf(`%q is not a connection type, such as "main" or "ai_tool"; choose an output with sourceIndex, branch or case`, kind)
 		}
 	}

@@ -1,0 +1,134 @@
+package author
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/check"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+const (
+	parallelReads = 6
+	// maxReferences and maxPublished bound what one validation reads. Past them it says what it left out.
+	maxReferences = 100
+	maxPublished  = 2000
+)
+
+// instanceFor reads what the instance can add to a check of one of its workflows, and names what it could not read.
+func (s *Service) instanceFor(ctx context.Context, cat *catalog.Catalog, wf *workflow.Workflow) (*check.Instance, []check.Area) {
+	instance := &check.Instance{Workflows: map[string]*jsontree.Value{}}
+	var (
+		group  errgroup.Group
+		mutex  sync.Mutex // guards unread and instance.Workflows
+		unread []check.Area
+	)
+	group.SetLimit(parallelReads)
+	read := func(what check.Area, from func() error) {
+		group.Go(func() error {
+			if err := from(); err != nil {
+				s.Logger.DebugContext(ctx, "left out of a validation", "what", what, "error", err)
+				mutex.Lock()
+				defer mutex.Unlock()
+				unread = append(unread, what)
+			}
+			return nil
+		})
+	}
+	read("credentials", func() (err error) {
+		instance.Credentials, err = s.credentialsFor(ctx, cat, wf)
+		return err
+	})
+	read("webhook paths", func() (err error) {
+		instance.Endpoints, err = s.endpointsBeside(ctx, cat, wf)
+		return err
+	})
+	read("last execution", func() (err error) {
+		instance.LastRun, instance.LastRunWorkflow, err = s.lastSuccess(ctx, wf.ID())
+		return err
+	})
+	for i, id := range check.References(wf) {
+		read("referenced workflows", func() error {
+			if i >= maxReferences {
+				return problem.New(problem.TooLarge, "the workflow refers to more than %d others", maxReferences)
+			}
+			root := jsontree.NewNull()
+			if other, err := s.Reader.Workflow(ctx, id); err == nil {
+				root = other.JSON()
+			} else if !problem.Is(err, problem.NotFound) {
+				return err
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			instance.Workflows[id] = root
+			return nil
+		})
+	}
+	_ = group.Wait() // no read returns its error
+	slices.Sort(unread)
+	return instance, slices.Compact(unread)
+}
+
+// credentialsFor lists the instance's credentials if some node has or takes one.
+func (s *Service) credentialsFor(ctx context.Context, cat *catalog.Catalog, wf *workflow.Workflow) ([]check.StoredCredential, error) {
+	if !slices.ContainsFunc(wf.Nodes(), func(n workflow.Node) bool {
+		config, _ := cat.Configure(n) // the check itself fails on a catalogue that cannot be read
+		return config != nil && (n.Credentials().Len() > 0 || slices.ContainsFunc(config.Credentials(), func(use catalog.CredentialUse) bool { return use.Required }))
+	}) {
+		return nil, nil
+	}
+	listed, err := s.Reader.Credentials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	credentials := make([]check.StoredCredential, len(listed))
+	for i, c := range listed {
+		credentials[i] = check.StoredCredential(c)
+	}
+	return credentials, nil
+}
+
+// endpointsBeside finds where the other published workflows listen, if wf listens where it does not in production already.
+func (s *Service) endpointsBeside(ctx context.Context, cat *catalog.Catalog, wf *workflow.Workflow) (map[string]string, error) {
+	wanted, err := check.Endpoints(cat, wf)
+	if err != nil || len(wanted) == 0 || stateOf(wf) == stateLive {
+		return nil, err
+	}
+	owners, count := map[string]string{}, 0
+	for other, err := range s.Reader.AllWorkflows(ctx, n8n.WorkflowFilter{Active: new(true), ExcludePinnedData: true}) {
+		if err != nil {
+			return nil, err
+		}
+		if count++; count > maxPublished {
+			return nil, problem.New(problem.TooLarge, "more than %d workflows are published", maxPublished)
+		}
+		if live := other.PublishedView(); live != nil && other.ID() != wf.ID() {
+			endpoints, err := check.Endpoints(cat, live)
+			if err != nil {
+				return nil, err
+			}
+			for _, endpoint := range endpoints {
+				owners[endpoint] = other.Name()
+			}
+		}
+	}
+	return owners, nil
+}
+
+func (s *Service) lastSuccess(ctx context.Context, id string) (runData, ran *jsontree.Value, err error) {
+	runs, err := s.Reader.Executions(ctx, n8n.ExecutionFilter{WorkflowID: id, Status: "success", Limit: 1, IncludeData: true})
+	if err != nil || len(runs) == 0 {
+		return nil, nil, err
+	}
+	if runData = runs[0].Data.Get("resultData", "runData"); runData == nil {
+		return nil, nil, problem.New(problem.TooLarge, "n8n left out the data of execution %s", runs[0].ID)
+	}
+	return runData, runs[0].WorkflowData, nil
+}

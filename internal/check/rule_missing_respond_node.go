@@ -1,0 +1,31 @@
+package check
+
+import (
+	"github.com/sluice-mcp/sluice/internal/edit"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+)
+
+var missingRespondNode = &Rule{
+	Code: "missing-respond-node", Severity: Error, Area: Connections,
+	Doc: "With `responseMode: \"responseNode\"` and no Respond to Webhook node after it, a trigger fails each request or gives an empty answer.",
+	workflow: func(p *pass) {
+		var answered map[*node]bool
+		for _, n := range p.nodes {
+			if !n.runs() || !hasCaller(n) {
+				continue
+			}
+			mode, path := n.responseMode()
+			if mode != "responseNode" {
+				continue
+			}
+			if answered == nil {
+				answered = p.upstreamOf(func(n *node) bool { return n.Type() == respondNodeType && !n.Disabled() })
+			}
+			if !answered[n] {
+				p.report(n, path, "%q waits for a Respond to Webhook node, but leads to none that is enabled.", n.name).
+					advise(`Add one, or set responseMode to "lastNode".`).warnIf(!n.reachable || n.Type() == waitNodeType).
+					fix(Low, edit.Set(n.name, path, jsontree.NewString("lastNode")))
+			}
+		}
+	},
+}
