@@ -21,7 +21,7 @@ var order = strings.Fields(`
 	gate audit policy
 	catalogsync store n8n
 	repair check edit layout diff search
-	workfile sarif redact catalog workflow js textfile suggest problem jsontree
+	workfile sarif redact catalog workflow js python textfile suggest problem jsontree
 `)
 
 // Packages from firstPure on are functions of their arguments.

@@ -118,7 +118,7 @@ func (p *Property) HoldsPython() bool { return p.TypeOptions.Get("editorLanguage
 // ResolvesBraces reports whether the node evaluates {{ }} in the value by itself, with no leading "=".
 func (p *Property) ResolvesBraces() bool {
 	editor := p.TypeOptions.Get("editor").Str()
-	return editor == "sqlEditor" || editor == "htmlEditor"
+	return p.NoExpression && (editor == "sqlEditor" || editor == "htmlEditor")
 }
 
 // LoadsChoices reports whether the choices come from the service at edit time, and so cannot be known here.

@@ -1,3 +1,25 @@
 package check
 
-var scriptRules = []*Rule{}
+var scriptRules = []*Rule{
+	expressionSyntax,
+	expressionPrefix,
+	expressionBraces,
+	expressionEquals,
+	expressionNotAllowed,
+	expressionSandbox,
+	unknownVariable,
+	unknownMember,
+	missingNode,
+	nodeNotRun,
+	parallelReference,
+	fromAIOutsideTool,
+	fromAIArguments,
+	codeSyntax,
+	codeBraces,
+	codeMode,
+	codeFirstItem,
+	codeReturn,
+	pythonVariable,
+	blockedByDefault,
+	injection,
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/js"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/python"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
@@ -18,11 +19,11 @@ const (
 	// template is text with {{ }} parts: an expression, or the content of an SQL or HTML editor.
 	template
 	javaScript
-	python
+	pythonCode
 )
 
 // codeParameters are code in whatever node has them, so that types which the catalogue lacks are covered.
-var codeParameters = map[string]language{"jsCode": javaScript, "functionCode": javaScript, "pythonCode": python}
+var codeParameters = map[string]language{"jsCode": javaScript, "functionCode": javaScript, "pythonCode": pythonCode}
 
 // editorsOf finds the parameters that a node reads as code, by name. Hidden ones count: they may be shown again.
 func (e *editor) editorsOf(node workflow.Node) map[string]language {
@@ -46,7 +47,7 @@ func collectEditors(properties *catalog.Properties, editors map[string]language)
 		case property.ResolvesBraces():
 			editors[property.Name] = template
 		case property.HoldsPython():
-			editors[property.Name] = python
+			editors[property.Name] = pythonCode
 		case property.HoldsJavaScript():
 			editors[property.Name] = javaScript
 		}
@@ -140,9 +141,9 @@ func (p *passage) read() {
 		}
 	}
 	switch _, source := p.source(); {
-	case p.lang == python:
-		for _, ref := range pythonRefs(source) {
-			p.names = append(p.names, ref.name)
+	case p.lang == pythonCode:
+		for _, ref := range python.Read(source).Refs {
+			p.names = append(p.names, ref.Name)
 		}
 	case !strings.Contains(source, "$"):
 	case p.lang == javaScript:
@@ -168,8 +169,8 @@ func (p *passage) mayName(name string) bool {
 func (p *passage) rename(old, name string) {
 	mark, source := p.source()
 	switch p.lang {
-	case python:
-		source = renameInPython(source, old, name)
+	case pythonCode:
+		source = python.Rename(source, old, name)
 	case javaScript:
 		source, _ = js.RenameInCode(source, old, name)
 	default:
