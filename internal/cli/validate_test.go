@@ -87,8 +87,11 @@ func TestWarningsFailOnlyOnRequest(t *testing.T) {
 func TestCopiedNodesAreNotBlamedForWhatWasLeftBehind(t *testing.T) {
 	const copied = `"nodes":[{"name":"A","type":"n8n-nodes-base.httpRequest","typeVersion":4.2,"position":[0,0],
 		"parameters":{"url":"={{ $('Earlier').item.json.url }}"}}],"connections":{}}`
-	_, summary := newShell(t, map[string]string{"a.json": "{" + copied}).run(0, "validate --fail-on warning a.json")
+	sh := newShell(t, map[string]string{"copied.json": "{" + copied, "whole.json": `{"name":"W",` + copied})
+	_, summary := sh.run(0, "validate --fail-on warning copied.json")
 	summary.has("Took 1 workflow for copied nodes")
+	out, _ := sh.run(1, "validate --fail-on warning whole.json")
+	out.has("Earlier")
 }
 
 func TestFixRewritesOnlyWhatItFixes(t *testing.T) {
@@ -138,7 +141,11 @@ func TestTheExampleIsMendedByFix(t *testing.T) {
 	const path = "examples/broken-order-alert.json"
 	sh := newShell(t, map[string]string{path: read(t, "../../"+path)})
 	out, _ := sh.run(1, "validate "+path)
-	out.has("[unknown-type]", "[node-shape]")
+	out.has("[unknown-type]", "[node-shape]", "[expression-prefix]", "[dangling-connection]")
+	sh.run(1, "validate --fix --confidence high "+path) // the misspelt link is a guess
 	sh.run(0, "validate --fix "+path)
-	sh.run(0, "validate --fail-on warning "+path)
+	out, _ = sh.run(0, "validate --fail-on warning "+path)
+	out.lacks("advice")
+	out, _ = sh.run(0, "validate --profile strict "+path)
+	out.has(": advice: ")
 }
