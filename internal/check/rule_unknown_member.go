@@ -60,10 +60,7 @@ func (p *pass) followMembers(n *node, s script, u js.Use, at member, box sandbox
 		case at.kind == "items" && (step.Name == "" || step.Name[0] <= '9'):
 			at.kind = "item"
 			continue
-		case at.kind == "data" && (step.Name == "" || !isCalled(u, i)):
-			if isCalled(u, i) {
-				return
-			}
+		case at.kind == "data" && !isCalled(u, i):
 			continue
 		case step.Name == "", at.kind == "item" && p.workflow.JSON().Get("settings", "binaryMode").Str() == "combined":
 			return // with that setting, items are their data
