@@ -77,14 +77,14 @@ func keyOf(f check.Finding) key { return key{f.Code, f.Node, f.Path, f.Message} 
 // next picks fixes that cannot get in each other's way: one for each node.
 func (r *repairer) next() []check.Finding {
 	var batch []check.Finding
-	taken, operations := map[string]bool{}, 0
+	taken := map[string]bool{}
 	for _, f := range r.Report.Findings {
-		if r.options.Most > 0 && len(r.Fixes)+len(batch) >= r.options.Most || operations+len(f.Fix) > edit.MaxOperations {
+		if r.options.Most > 0 && len(r.Fixes)+len(batch) >= r.options.Most {
 			break
 		}
 		wanted := len(r.options.Codes) == 0 || slices.Contains(r.options.Codes, f.Code)
 		if len(f.Fix) > 0 && wanted && f.Confidence.AtLeast(r.options.Least) && !taken[f.Node] && !r.failed[keyOf(f)] {
-			batch, taken[f.Node], operations = append(batch, f), true, operations+len(f.Fix)
+			batch, taken[f.Node] = append(batch, f), true
 		}
 	}
 	return batch
