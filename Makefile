@@ -18,10 +18,14 @@ test:
 docs:
 	SLUICE_UPDATE_DOCS=1 go test -count=1 -run '^TestDocs' ./internal/mcpserver ./internal/check
 
-lint:
+lint: node_modules/.package-lock.json
 	@$(if $(LINT_ON_PATH),,$(MAKE) -s $(LINT_STAMP))
 	go vet -tags live $(PACKAGES)
 	$(if $(LINT_ON_PATH),,$(TOOLS)/bin/)golangci-lint run $(PACKAGES)
+	npm run --silent lint
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
 
 $(LINT_STAMP):
 	micromamba create -y -q -p "$(CURDIR)/$(TOOLS)" -c conda-forge golangci-lint=$(LINT_VERSION)

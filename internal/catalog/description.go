@@ -84,13 +84,6 @@ type Group struct {
 	Fields      *Properties
 }
 
-// Mode is one way to point at a resource: by list, id, url or name.
-type Mode struct {
-	Name string
-	// Validation is n8n's list of checks on the value.
-	Validation *jsontree.Value
-}
-
 // IsTrigger reports whether the node starts executions.
 func (d *Description) IsTrigger() bool { return slices.Contains(d.Groups, "trigger") }
 
@@ -216,7 +209,7 @@ func readProperty(v *jsontree.Value) *Property {
 		}
 	}
 	for _, mode := range v.Get("modes").Items() {
-		p.Modes = append(p.Modes, Mode{Name: mode.Get("name").Str(), Validation: mode.Get("validation").Clone()})
+		p.Modes = append(p.Modes, readMode(mode))
 	}
 	return p
 }

@@ -1,6 +1,10 @@
 package catalog
 
-import "sync"
+import (
+	"slices"
+	"strings"
+	"sync"
+)
 
 // Properties is the list of parameters at one level of a node.
 type Properties struct {
@@ -9,6 +13,8 @@ type Properties struct {
 	once  sync.Once
 	slots map[string]int // a name's place among the distinct names
 	steps []step
+	// validateTypes holds by slot the type that some property of the name is checked against.
+	validateTypes []string
 }
 
 // step is one turn of n8n's resolution.
@@ -37,6 +43,14 @@ func (ps *Properties) Named(name string) []*Property {
 	return named
 }
 
+// Steers reports whether the value of this name decides if some property at this level applies.
+func (ps *Properties) Steers(name string) bool {
+	tests := func(c Condition) bool { return strings.TrimPrefix(c.Key, "/") == name }
+	return slices.ContainsFunc(ps.List, func(p *Property) bool {
+		return p.Display != nil && (slices.ContainsFunc(p.Display.Show, tests) || slices.ContainsFunc(p.Display.Hide, tests))
+	})
+}
+
 // prepare works out n8n's order: every property in turn, and then once more each whose name
 // depends on a name that had not come up yet.
 func (ps *Properties) prepare() {
@@ -52,7 +66,11 @@ func (ps *Properties) prepare() {
 		}
 		// settled is the place of the last-declared name that any property of this name looks at.
 		settled := make([]int, len(first))
+		ps.validateTypes = make([]string, len(first))
 		for _, p := range ps.List {
+			if p.ValidateType != "" {
+				ps.validateTypes[ps.slots[p.Name]] = p.ValidateType
+			}
 			if p.Display == nil {
 				continue
 			}

@@ -22,6 +22,8 @@ type Config struct {
 type Scope struct {
 	// Path starts at the node: parameters.options.
 	Path jsontree.Path
+	// Parent is the collection that this scope is in, or nil.
+	Parent *Param
 	// Group is the fixed collection's group that this scope is an entry of, or nil.
 	Group      *Group
 	Properties *Properties
@@ -39,6 +41,10 @@ type Scope struct {
 type Param struct {
 	*Property
 	Scope *Scope
+	// Required is set if any property of this name that applies is required.
+	Required bool
+	// ValidateType is that of any property of this name: n8n checks it whether or not that one applies.
+	ValidateType string
 	// Given is the value as written, or nil.
 	Given *jsontree.Value
 	// Value is what the node gets. It shares parts with Given and the description: do not change it.
@@ -72,21 +78,30 @@ func (c *Config) All() iter.Seq[*Param] {
 func (c *Config) Credentials() []CredentialUse {
 	var uses []CredentialUse
 	for _, use := range c.Description.Credentials {
-		if use.Display.holds(c.resolved) {
+		if use.Display.holds(c.Root.resolved) {
 			uses = append(uses, use)
 		}
 	}
 	return uses
 }
 
-// resolved looks a condition's key up among the final values, where n8n tests credentials.
-func (c *Config) resolved(key string) *jsontree.Value {
+// resolved looks a condition's key up among the final values, where n8n tests credentials and looks for issues.
+func (s *Scope) resolved(key string) *jsontree.Value {
 	if strings.HasPrefix(key, "@") {
-		return c.builtin(key)
+		return s.config.builtin(key)
 	}
-	keys := strings.Split(strings.TrimPrefix(key, "/"), ".")
-	return c.Value(keys[0], keys[1:]...)
+	if rest, fromRoot := strings.CutPrefix(key, "/"); fromRoot {
+		s, key = s.config.Root, rest
+	}
+	keys := strings.Split(key, ".")
+	if p := s.Param(keys[0]); p != nil {
+		return p.Value.Get(keys[1:]...)
+	}
+	return nil
 }
+
+// Shown reports whether the editor shows the parameter. One that hangs on the default of a hidden switch has a value, but is not shown.
+func (p *Param) Shown() bool { return p.Display.holds(p.Scope.resolved) }
 
 var yes, no = jsontree.NewBool(true), jsontree.NewBool(false)
 
@@ -126,6 +141,24 @@ func (s *Scope) Param(name string) *Param {
 
 // Shows reports whether the conditions hold in this scope.
 func (s *Scope) Shows(display *Display) bool { return display.holds(s.lookup) }
+
+// Unmet returns the conditions that keep the display from holding in this scope, as a display of their own.
+func (s *Scope) Unmet(display *Display) (unmet Display) {
+	if s.Shows(display) {
+		return unmet
+	}
+	for i, condition := range display.Show {
+		if !s.Shows(&Display{Show: display.Show[i : i+1]}) {
+			unmet.Show = append(unmet.Show, condition)
+		}
+	}
+	for i, condition := range display.Hide {
+		if !s.Shows(&Display{Hide: display.Hide[i : i+1]}) {
+			unmet.Hide = append(unmet.Hide, condition)
+		}
+	}
+	return unmet
+}
 
 // Values returns the resolved parameters as an object.
 func (s *Scope) Values() *jsontree.Value {
@@ -185,9 +218,9 @@ func (s *Scope) resolve(defaults bool) {
 			continue
 		}
 		if earlier := s.Param(p.Name); earlier != nil {
-			earlier.Property = p
+			earlier.Property, earlier.Required = p, earlier.Required || p.Required
 		} else {
-			s.Params = append(s.Params, &Param{Property: p, Scope: s, Given: given})
+			s.Params = append(s.Params, &Param{Property: p, Scope: s, Given: given, Required: p.Required, ValidateType: s.Properties.validateTypes[step.slot]})
 		}
 	}
 	for _, p := range s.Params {
@@ -203,7 +236,7 @@ func (s *Scope) resolve(defaults bool) {
 }
 
 func (p *Param) child(path jsontree.Path, group *Group, given *jsontree.Value) *Scope {
-	child := &Scope{Path: path, Group: group, Properties: p.Fields, Given: given, config: p.Scope.config}
+	child := &Scope{Path: path, Parent: p, Group: group, Properties: p.Fields, Given: given, config: p.Scope.config}
 	if group != nil {
 		child.Properties = group.Fields
 	}

@@ -32,6 +32,7 @@ type node struct {
 	scopes   []*catalog.Scope
 	texts    []*text
 	scripts  []script
+	ignored  *ignored
 	// in and out hold the links whose two ends exist.
 	in, out         []*link
 	inputs, outputs side

@@ -14,17 +14,32 @@ var requiredParameter = &Rule{
 	Code: RequiredParameter, Severity: Error, Area: Nodes,
 	Doc: "n8n refuses to publish or run a node while a required parameter of its version, resource and operation is empty.",
 	param: func(p *pass, n *node, param *catalog.Param) {
-		if !param.Required {
-			return
-		}
-		values := []*jsontree.Value{param.Value}
-		if param.TypeOptions.Has("multipleValues") {
-			values = param.Value.Items()
-		}
-		if slices.ContainsFunc(values, func(v *jsontree.Value) bool { return isEmpty(param.Property, v) }) {
+		if isMissing(param) && n8nChecks(n, param) && !isMalformed(param) && !n.followsFromStray(param) {
 			p.report(n, param.Path(), "The required parameter %q (%s) is empty.", param.Name, param.DisplayName).advise("%s", formAdvice(param))
 		}
 	},
+}
+
+// n8nChecks reports whether n8n's own check reaches the parameter: at the root, or in a fixed collection there.
+func n8nChecks(n *node, param *catalog.Param) bool {
+	scope := param.Scope
+	return (scope == n.config.Root || scope.Group != nil && scope.Parent.Scope == n.config.Root) && param.Shown()
+}
+
+func isMissing(param *catalog.Param) bool {
+	switch {
+	case !param.Required:
+		return false
+	case param.TypeOptions.Has("multipleValues"):
+		return slices.ContainsFunc(param.Value.Items(), func(v *jsontree.Value) bool { return isEmpty(param.Property, v) })
+	}
+	return isEmpty(param.Property, param.Value)
+}
+
+// isMalformed reports whether another rule finds fault with the form of the parameter or of the entry that it is in.
+func isMalformed(param *catalog.Param) bool {
+	entry := param.Scope.Given
+	return !entry.Absent() && !entry.Is(jsontree.Object) || isLocator(param.Property) && locatorLacksValue(param.Given)
 }
 
 // isEmpty is n8n's own test for a missing value.

@@ -1,7 +1,25 @@
 package check
 
 var parameterRules = []*Rule{
+	unknownParameter,
+	hiddenParameter,
 	requiredParameter,
+	emptyParameter,
 	valueType,
+	valueFormat,
+	valueRange,
 	invalidChoice,
+	collectionShape,
+	resourceLocator,
+	resourceMapper,
+	assignmentShape,
+	filterShape,
+	filterOperator,
+	filterOperand,
+	invalidJSON,
+	jsonSchema,
+	invalidSchedule,
+	timeZone,
+	urlScheme,
+	credentialType,
 }

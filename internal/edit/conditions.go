@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
@@ -105,13 +104,12 @@ func completeOperator(operator *jsontree.Value) {
 			operator.Set(key, value)
 		}
 	}
-	switch operation := operator.Get("operation").Str(); {
-	case slices.Contains([]string{"exists", "notExists", "empty", "notEmpty", "true", "false"}, operation):
+	filterType := operator.Get("type").Str()
+	switch right := catalog.FilterRightType(filterType, operator.Get("operation").Str()); right {
+	case filterType:
+	case "":
 		fill("singleValue", jsontree.NewBool(true))
-	case operator.Get("type").Str() != "array":
-	case strings.HasPrefix(operation, "length"):
-		fill("rightType", jsontree.NewString("number"))
-	case operation == "contains" || operation == "notContains":
-		fill("rightType", jsontree.NewString("any"))
+	default:
+		fill("rightType", jsontree.NewString(right))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
-	"github.com/sluice-mcp/sluice/internal/js"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 )
 
@@ -180,7 +179,7 @@ func locator(p *catalog.Property) *jsontree.Value {
 	for _, mode := range modes {
 		for _, value := range locatorSamples {
 			suits := (mode.Name == "url") == strings.HasPrefix(value, "https:") && (mode.Name != "name" || value != locatorSamples[0])
-			if suits && passes(mode, value) {
+			if suits && mode.Accepts(value) {
 				return write(mode.Name, value)
 			}
 		}
@@ -189,16 +188,4 @@ func locator(p *catalog.Property) *jsontree.Value {
 		return write("id", locatorSamples[0])
 	}
 	return write(modes[0].Name, "={{ $json.id }}")
-}
-
-func passes(mode catalog.Mode, value string) bool {
-	for _, check := range mode.Validation.Items() {
-		if check.Get("type").Str() != "regex" {
-			continue
-		}
-		if matched, err := js.MatchRegexp("^"+check.Get("properties", "regex").Str()+"$", value); err != nil || !matched {
-			return false
-		}
-	}
-	return true
 }

@@ -3,7 +3,9 @@ package knowledge
 import (
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 )
 
@@ -22,11 +24,7 @@ func shapeOf(parameterType string) (sample, note string, simple bool) {
 	case "filter":
 		return `{"options":{"caseSensitive":true,"leftValue":"","typeValidation":"strict","version":2},"combinator":"and",
 			"conditions":[{"id":"1","leftValue":"={{ $json.status }}","rightValue":"open","operator":{"type":"string","operation":"equals"}}]}`,
-			"combinator: and|or. Operations by type. All: equals, notEquals (not array, object), exists, notExists, empty, notEmpty. " +
-				"string: contains, notContains, startsWith, notStartsWith, endsWith, notEndsWith, regex, notRegex. number: gt, gte, lt, lte. " +
-				"dateTime: after, before, afterOrEquals, beforeOrEquals. boolean: true, false. " +
-				"array: contains, notContains, lengthEquals, lengthNotEquals, lengthGt, lengthGte, lengthLt, lengthLte. " +
-				"An operator without a right value also has singleValue: true.", false
+			filterNote(), false
 	case "assignmentCollection":
 		return `{"assignments":[{"id":"1","name":"total","value":"={{ $json.amount }}","type":"number"}]}`,
 			"type: string|number|boolean|array|object.", false
@@ -57,6 +55,16 @@ func shapeOf(parameterType string) (sample, note string, simple bool) {
 		return `"#ff6600"`, "", true
 	}
 	return "", "", true
+}
+
+func filterNote() string {
+	note := "combinator: and|or. Operations by type. All: " + strings.Join(catalog.CommonFilterOperations, ", ") + ". "
+	for _, filterType := range catalog.FilterTypes {
+		if own := catalog.OwnFilterOperations(filterType); own != nil {
+			note += filterType + ": " + strings.Join(own, ", ") + ". "
+		}
+	}
+	return note + "An operator without a right value also has singleValue: true."
 }
 
 func shapesOf(types map[string]bool, withSimple bool) []Shape {

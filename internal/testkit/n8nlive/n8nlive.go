@@ -40,6 +40,12 @@ func Login(t testing.TB) (email, password string) {
 	return env(t, "N8N_LAB_EMAIL"), env(t, "N8N_LAB_PASSWORD")
 }
 
+// Installation returns the Node.js that runs n8n, and the folder of n8n's modules.
+func Installation(t testing.TB) (node, modules string) {
+	t.Helper()
+	return env(t, "N8N_LAB_NODE"), env(t, "N8N_LAB_MODULES")
+}
+
 // Unique returns a name or webhook path that no other test has.
 func Unique(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:10]) }
 
