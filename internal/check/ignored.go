@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ func (n *node) strays() []stray {
 	n.ignored = &ignored{}
 	for _, scope := range n.scopes {
 		for key, value := range scope.Given.Members() {
-			if scope.Param(key) != nil || saysNothing(value) {
+			if scope.Param(key) != nil || saysNothing(value) || isInDefaultEntry(scope, key, value) {
 				continue
 			}
 			named := scope.Properties.Named(key)
@@ -76,6 +77,15 @@ func (n *node) strays() []stray {
 	}
 	n.configureAsMeant()
 	return n.ignored.strays
+}
+
+// isInDefaultEntry reports whether the description's own first entry has the value, declared or not.
+func isInDefaultEntry(scope *catalog.Scope, key string, value *jsontree.Value) bool {
+	if scope.Group == nil {
+		return false
+	}
+	entry := scope.Parent.Default.Get(scope.Group.Name)
+	return jsontree.Equal(cmp.Or(entry.At(0), entry).Get(key), value)
 }
 
 func (n *node) configureAsMeant() {

@@ -10,11 +10,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
-// isBuiltIn reports whether the node is one of n8n's own with these bare names, or the tool made from one.
-func (n *node) isBuiltIn(names ...string) bool {
-	bare := catalog.BareName(n.Type())
-	return (slices.Contains(names, bare) || slices.Contains(names, strings.TrimSuffix(bare, "Tool"))) && catalog.BuiltIn(n.Type())
-}
+func (n *node) isBuiltIn(names ...string) bool { return n.config.Description.IsBuiltIn(names...) }
 
 // saysNothing reports whether the value is missing, null, or an empty string, list or object.
 func saysNothing(v *jsontree.Value) bool {

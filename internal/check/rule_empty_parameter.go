@@ -8,33 +8,12 @@ import (
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 )
 
-// neededAtRunTime lists by parameter the nodes that fail or do nothing without it, whatever their descriptions say.
-var neededAtRunTime = map[string][]string{
-	"jsCode":        {"code", "toolCode"},
-	"pythonCode":    {"code", "toolCode"},
-	"query":         {"postgres", "mySql", "microsoftSql", "graphql"},
-	"url":           {"httpRequest", "toolHttpRequest", "rssFeedRead"},
-	"jsonBody":      {"httpRequest"},
-	"jsonQuery":     {"httpRequest"},
-	"jsonHeaders":   {"httpRequest"},
-	"text":          {"agent"},
-	"workflowId":    {"executeWorkflow", "toolWorkflow"},
-	"sessionKey":    {"memoryBufferWindow", "memoryPostgresChat", "memoryRedisChat", "memoryMongoDbChat"},
-	"rules":         {"switch"},
-	"categories":    {"textClassifier"},
-	"attributes":    {"informationExtractor"},
-	"sortFieldsUi":  {"sort"},
-	"toEmail":       {"emailSend"},
-	"errorMessage":  {"stopAndError"},
-	"mergeByFields": {"merge"},
-}
-
 var emptyParameter = &Rule{
 	Code: "empty-parameter", Severity: Error, Area: Nodes,
 	Doc: "Some parameters pass n8n's check while they are empty, and the node then fails or does nothing: a Code node's code, a Switch's rules, " +
-		"an agent's prompt. It is a warning where the description calls the parameter required and the outcome depends on the service.",
+		"a trigger's times, an agent's prompt. It is a warning where the description calls the parameter required and the outcome depends on the service.",
 	param: func(p *pass, n *node, param *catalog.Param) {
-		needed := param.Scope == n.config.Root && n.isBuiltIn(neededAtRunTime[param.Name]...)
+		needed := param.Essential()
 		if !needed && !param.Required || isMissing(param) && n8nChecks(n, param) || isMalformed(param) {
 			return
 		}

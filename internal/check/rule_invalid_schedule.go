@@ -17,8 +17,7 @@ const intervalsCheckedFrom = 1.3
 
 var invalidSchedule = &Rule{
 	Code: "invalid-schedule", Severity: Error, Area: Nodes,
-	Doc: "n8n cannot activate a trigger with a malformed cron expression, an interval that is too long for its unit, or polling more than once a minute. " +
-		"A trigger with no times at all never starts.",
+	Doc: "n8n cannot activate a trigger with a malformed cron expression, an interval that is too long for its unit, or polling more than once a minute.",
 	param: func(p *pass, n *node, param *catalog.Param) {
 		v, scope := param.Value, param.Scope
 		switch limit := intervalLimit(n, param); {
@@ -34,10 +33,6 @@ var invalidSchedule = &Rule{
 			}
 			if fault != "" && !n.followsFromStray(param) {
 				p.report(n, param.Path(), "n8n refuses the cron expression %s.", show(v)).advise("%s", fault)
-			}
-		case param.Name == "rule" && n.isBuiltIn("scheduleTrigger"), param.Name == "triggerTimes" && n.isBuiltIn("cron"), param.Name == "pollTimes":
-			if len(param.Groups) > 0 && holdsNoEntry(param) && !n.followsFromStray(param) {
-				p.report(n, param.Path(), "%q has no times, so the trigger never starts.", param.Name).advise("%s", groupAdvice(param, &param.Groups[0]))
 			}
 		}
 	},

@@ -80,5 +80,8 @@ func formAdvice(param *catalog.Param) string {
 	if isLocator(param.Property) {
 		return `Set it like {"__rl": true, "mode": "id", "value": "…"}.`
 	}
+	if len(param.Groups) > 0 {
+		return groupAdvice(param, &param.Groups[0])
+	}
 	return "Give it a value."
 }

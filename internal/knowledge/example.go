@@ -65,7 +65,7 @@ func needsValue(p *catalog.Param) bool {
 	case "resourceMapper":
 		return p.Given == nil && p.Required
 	}
-	return !p.Decorative() && (p.Given == nil || !p.Composite()) && blank(p.Value) && (p.Required || p.Name == "jsCode")
+	return !p.Decorative() && (p.Given == nil || !p.Composite()) && blank(p.Value) && (p.Required || p.Essential() || p.TypeOptions.Has("minRequiredFields"))
 }
 
 func placeholder(p *catalog.Param) *jsontree.Value {
