@@ -10,8 +10,12 @@ import (
 	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
-// leftoverFields are what n8n's editor and its template site leave on a node.
-var leftoverFields = []string{"cid", "creator", "color", "issues", "createdAt", "updatedAt", "pinData", "extendsCredential", "customTelemetryTags", "rewireOutputLogTo"}
+var (
+	// harmlessFields are taken by n8n's API, or left out of a save without loss.
+	harmlessFields = []string{"customTelemetryTags", "issues", "createdAt", "updatedAt"}
+	// leftoverFields are what n8n's editor and its template site leave on a node. Only the API minds them.
+	leftoverFields = []string{"cid", "creator", "color", "pinData", "extendsCredential", "rewireOutputLogTo"}
+)
 
 // fieldAliases are names for a node's fields that are too far off to be found by spelling.
 var fieldAliases = map[string]string{
@@ -26,7 +30,8 @@ var unknownField = &Rule{
 		"A misspelt setting, or a parameter beside `parameters`, is an error, as it never takes effect.",
 	anyNode: func(p *pass, n *node) {
 		for key, value := range n.JSON().Members() {
-			if _, known := nodeFieldKinds[key]; known || value.Absent() || slices.Contains(leftoverFields, key) {
+			if _, known := nodeFieldKinds[key]; known || value.Absent() || slices.Contains(harmlessFields, key) ||
+				slices.Contains(leftoverFields, key) && !p.mustBeSaved() {
 				continue
 			}
 			path := jsontree.Keys(key)

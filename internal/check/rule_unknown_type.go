@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
@@ -43,9 +44,16 @@ func mayBeInstalled(name string) bool {
 	return qualified && !catalog.BuiltIn(name) && pkg != "nodes-base" && pkg != "nodes-langchain" && pkg != "n8n-nodes-langchain"
 }
 
+// typeAliases are retired and commonly guessed names that spelling would lead astray, or nowhere.
+var typeAliases = map[string]string{
+	"start": "manualTrigger", "manual": "manualTrigger", "schedule": "scheduleTrigger", "cronTrigger": "scheduleTrigger",
+	"webhookTrigger": "webhook", "webhookResponse": "respondToWebhook", "http": "httpRequest", "editFields": "set",
+	"loopOverItems": "splitInBatches", "sendEmail": "emailSend", "aiAgent": "agent",
+}
+
 func nearestType(cat *catalog.Catalog, name string) *catalog.NodeType {
 	bare := catalog.BareName(name)
-	if moved := cat.Lookup(bare); moved != nil && !mayBeInstalled(name) {
+	if moved := cat.Lookup(cmp.Or(typeAliases[bare], bare)); moved != nil && !mayBeInstalled(name) {
 		return moved
 	}
 	names := make([]string, len(cat.Types()))
@@ -56,6 +64,9 @@ func nearestType(cat *catalog.Catalog, name string) *catalog.NodeType {
 	if plain, variant := strings.CutSuffix(bare, "Tool"); variant && cat.Lookup(plain) != nil || mayBeInstalled(name) {
 		return nil
 	}
-	nearest, _ := suggest.Nearest(bare, names)
+	nearest, ok := suggest.Nearest(bare, names)
+	if !ok || !strings.EqualFold(nearest[:1], bare[:1]) {
+		return nil // a slip seldom hits the first letter; another product's name does
+	}
 	return cat.Lookup(nearest)
 }

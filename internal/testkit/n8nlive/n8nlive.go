@@ -94,6 +94,12 @@ func CallWebhook(t testing.TB, method, path, body string) (status int, answer st
 	return sendWhile(t, http.StatusNotFound, method, "/webhook/"+path, body)
 }
 
+// AwaitWebhook waits until a first publish is in force at /webhook/path, without running it.
+func AwaitWebhook(t testing.TB, path string) {
+	t.Helper()
+	sendWhile(t, http.StatusInternalServerError, http.MethodOptions, "/webhook/"+path, "")
+}
+
 func workflowFrom(t testing.TB, method, route, body string) *workflow.Workflow {
 	t.Helper()
 	status, answer := API(t, method, route, body)
