@@ -94,10 +94,16 @@ func CallWebhook(t testing.TB, method, path, body string) (status int, answer st
 	return sendWhile(t, http.StatusNotFound, method, "/webhook/"+path, body)
 }
 
-// AwaitWebhook waits until a first publish is in force at /webhook/path, without running it.
+// AwaitWebhook waits until a first publish is in force at /webhook/path, without running it. The webhook must not take PATCH.
 func AwaitWebhook(t testing.TB, path string) {
 	t.Helper()
-	sendWhile(t, http.StatusInternalServerError, http.MethodOptions, "/webhook/"+path, "")
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		// n8n suggests the right method only for a path that it has.
+		if _, answer := send(t, http.MethodPatch, "/webhook/"+path, ""); strings.Contains(answer, "Did you mean") {
+			return
+		}
+	}
+	t.Fatalf("/webhook/%s is not registered after %s", path, patience)
 }
 
 func workflowFrom(t testing.TB, method, route, body string) *workflow.Workflow {
