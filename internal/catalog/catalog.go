@@ -80,6 +80,7 @@ type NodeType struct {
 	catalog      *Catalog
 	mu           sync.Mutex
 	descriptions []*Description
+	schemas      *jsontree.Value
 }
 
 type manifest struct {

@@ -10,12 +10,18 @@ import (
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 )
 
-// OutputSchemas returns all the type's own schemas, keyed like "2.3.0/message/post", or nil.
+// OutputSchemas returns all the type's own schemas, keyed like "2.3.0/message/post", or nil. They must not be changed.
 func (t *NodeType) OutputSchemas() (*jsontree.Value, error) {
 	if t.catalog.entries[schemaEntry(t.Name)] == nil {
 		return nil, nil
 	}
-	return t.catalog.tree(schemaEntry(t.Name))
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var err error
+	if t.schemas == nil {
+		t.schemas, err = t.catalog.tree(schemaEntry(t.Name))
+	}
+	return t.schemas, err
 }
 
 // OutputSchema returns the JSON Schema that n8n publishes for the items of one operation, or nil.

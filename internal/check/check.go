@@ -46,6 +46,8 @@ type pass struct {
 	options  Options
 	// alone is set when a node is checked outside any workflow.
 	alone bool
+	// flow is made on first use.
+	flow *flow
 
 	rule     *Rule
 	findings []*Finding

@@ -1,3 +1,3 @@
 package check
 
-var flowRules = []*Rule{}
+var flowRules = []*Rule{missingField, missingInputField}

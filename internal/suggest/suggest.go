@@ -45,6 +45,9 @@ func Nearest(name string, candidates []string) (nearest string, ok bool) {
 	return nearest, ok
 }
 
+// Slips counts the keystrokes by which two names differ, leaving aside what Nearest does.
+func Slips(a, b string) int { return distance(fold(a), fold(b)) }
+
 // distance counts two swapped neighbours as the one slip that they are.
 func distance(a, b string) int {
 	d := levenshtein.ComputeDistance(a, b)
