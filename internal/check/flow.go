@@ -63,6 +63,9 @@ func (f *flow) itemsFor(n *node, name string) *shape.Shape {
 
 // ownItems is $json in a node. A sub-node reads the input of the node that it serves.
 func (f *flow) ownItems(n *node) *shape.Shape {
+	if takesItems(n) {
+		return f.settledInput(n, shape.AnyInput)
+	}
 	out := shape.Of(jsontree.Object, shape.Closed)
 	for _, host := range n.hosts() {
 		out = shape.Union(out, f.settledInput(host, shape.AnyInput))
@@ -76,7 +79,11 @@ func (f *flow) ownItems(n *node) *shape.Shape {
 // feedsAgent reports whether the link attaches a sub-node straight to a node of the main flow, and not
 // as or to a tool, whose items also hold what the model passes.
 func feedsAgent(l *link) bool {
-	return l.Type != "ai_tool" && slices.ContainsFunc(l.to.in, func(l *link) bool { return l.Type == workflow.Main })
+	return l.Type != "ai_tool" && takesItems(l.to)
+}
+
+func takesItems(n *node) bool {
+	return slices.ContainsFunc(n.in, func(l *link) bool { return l.Type == workflow.Main })
 }
 
 func (f *flow) settledInput(n *node, index int) *shape.Shape {
