@@ -31,10 +31,19 @@ const defaultMaxFixes = 50
 
 // formerFixTypes are the names that other servers give to our rules' fixes.
 var formerFixTypes = map[string][]string{
-	"typeversion-correction": {check.UnknownVersion},
-	"node-type-correction":   {check.UnknownType},
-	"typeversion-upgrade":    {"outdated-version"},
-	"version-migration":      {"outdated-version"},
+	"typeversion-correction":       {check.UnknownVersion},
+	"node-type-correction":         {check.UnknownType},
+	"typeversion-upgrade":          {"outdated-version"},
+	"version-migration":            {"outdated-version"},
+	"expression-format":            {"expression-prefix", "expression-equals", "expression-braces"},
+	"error-output-config":          {"unlinked-error-output", "conflicting-on-error", "output-index"},
+	"webhook-missing-path":         {"empty-webhook-path"},
+	"tool-variant-correction":      {"tool-variant"},
+	"connection-numeric-keys":      {"output-as-type"},
+	"connection-invalid-type":      {"connection-type"},
+	"connection-id-to-name":        {"dangling-connection"},
+	"connection-duplicate-removal": {"duplicate-connection"},
+	"connection-input-index":       {"input-index"},
 }
 
 // Autofix is a preview of the fixes, or the record of their saving.

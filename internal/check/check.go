@@ -143,6 +143,10 @@ func (p *pass) applyToNode(rule *Rule, n *node) {
 	}
 }
 
+// awaitsSetup reports whether the workflow may still have the blanks that a template leaves for its user.
+// They are warnings in a file and in a new draft, and errors once it is checked against the instance.
+func (p *pass) awaitsSetup() bool { return p.options.Instance == nil && !p.options.Publishing }
+
 // fail notes that the catalogue could not be read, which voids the whole check.
 func (p *pass) fail(err error) {
 	if p.err == nil {

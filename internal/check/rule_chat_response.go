@@ -9,7 +9,7 @@ import (
 )
 
 var chatResponse = &Rule{
-	Code: "chat-response", Severity: Error, Area: Connections,
+	Code: "chat-response", Severity: Error, Area: Connections, NeedsWhole: true,
 	Doc: "A Chat node writes to the hosted chat of a Chat Trigger whose `options.responseMode` is `responseNodes`, and fails without one. In that mode nothing else answers the user.",
 	workflow: func(p *pass) {
 		var trigger, chat *node

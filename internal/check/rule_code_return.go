@@ -16,7 +16,8 @@ import (
 var codeReturn = &Rule{
 	Code: "code-return", Severity: Error, Area: Expressions,
 	Doc: "Code must return a list of items when it runs once for all, one object when it runs for each, and text in the Code tool. " +
-		"An item's json is an object, and beside json, binary, pairedItem, error or index it can have no other key.",
+		"An item's json is an object, and beside json, binary, pairedItem, error or index it can have no other key. " +
+		"A return that only one branch reaches gives a warning.",
 	text: func(p *pass, n *node, t *text) {
 		if t.code == nil && (t.python == nil || t.python.Fault != "") {
 			return
@@ -42,7 +43,8 @@ var codeReturn = &Rule{
 			p.report(n, t.path, "The code returns nothing.").warnIf((box == inEachItem || box == inFunctionItem) && len(n.out) == 0).advise("%s", returnAdvice(box))
 		}
 		if box.inRunner() {
-			for _, statement := range r.returns {
+			for i, statement := range r.returns {
+				r.inBranch = len(r.returns) > 1 && (i < len(r.returns)-1 || !slices.Contains(t.code.Statements, ast.Statement(statement)))
 				r.result(statement)
 			}
 		}
@@ -87,6 +89,8 @@ type returnCheck struct {
 	text    *text
 	box     sandbox
 	returns []*ast.ReturnStatement
+	// inBranch is set while the return at hand is one that no run need reach.
+	inBranch bool
 	// constants holds the values of the names that are declared once, with const, and pushed what is pushed onto each name.
 	constants map[string]ast.Expression
 	pushed    map[string][]ast.Expression
@@ -94,7 +98,7 @@ type returnCheck struct {
 
 func (r *returnCheck) report(at ast.Node, certain bool, advice, format string, args ...any) {
 	if f := r.pass.reportOnce(r.node, r.text, format, args...); f != nil {
-		f.warnIf(!certain).advise("See %s. %s", r.text.place(r.text.code.Offset(at)), advice)
+		f.warnIf(!certain || r.inBranch).advise("See %s. %s", r.text.place(r.text.code.Offset(at)), advice)
 	}
 }
 

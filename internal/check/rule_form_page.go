@@ -3,7 +3,7 @@ package check
 import "slices"
 
 var formPage = &Rule{
-	Code: "form-page", Severity: Error, Area: Connections,
+	Code: "form-page", Severity: Error, Area: Connections, NeedsWhole: true,
 	Doc: "A Form node is a further page of a form. It fails unless a Form Trigger comes before it, and an ending fails if another page follows.",
 	workflow: func(p *pass) {
 		isPage := ofType(formPageType)

@@ -7,7 +7,7 @@ import (
 )
 
 var loopWiring = &Rule{
-	Code: "loop-wiring", Severity: Error, Area: Connections,
+	Code: "loop-wiring", Severity: Error, Area: Connections, NeedsWhole: true,
 	Doc: "Loop Over Items sends each batch out of `loop` (output 1), and the next one only when items come back to it. `done` (output 0) fires after the last. " +
 		"Without the way back, only the first batch is handled.",
 	node: func(p *pass, n *node) {

@@ -7,7 +7,7 @@ import (
 )
 
 var missingRespondNode = &Rule{
-	Code: "missing-respond-node", Severity: Error, Area: Connections,
+	Code: "missing-respond-node", Severity: Error, Area: Connections, NeedsWhole: true,
 	Doc: "With `responseMode: \"responseNode\"` and no Respond to Webhook node after it, a trigger fails each request or gives an empty answer.",
 	workflow: func(p *pass) {
 		var answered, beforeDisabled map[*node]bool

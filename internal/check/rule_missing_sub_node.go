@@ -8,7 +8,7 @@ import (
 )
 
 var missingSubNode = &Rule{
-	Code: "missing-sub-node", Severity: Error, Area: Connections,
+	Code: "missing-sub-node", Severity: Error, Area: Connections, NeedsWhole: true,
 	Doc: "An AI node fails when it runs if a required input, such as its model, has no enabled sub-node. n8n publishes the workflow all the same.",
 	node: func(p *pass, n *node) {
 		for i, port := range n.inputs.ports {

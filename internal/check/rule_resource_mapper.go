@@ -12,7 +12,8 @@ const mapperAdvice = `Write it like {"mappingMode": "defineBelow", "value": {"co
 var resourceMapper = &Rule{
 	Code: "resource-mapper", Severity: Error, Area: Nodes,
 	Doc: "A mapping of columns has a `mappingMode`, its values under `value`, and for an update the key in `matchingColumns`. " +
-		"n8n refuses to publish one that lacks a field which its `schema` requires, or has a value of another type.",
+		"n8n refuses to publish one that lacks a field which its `schema` requires, or has a value of another type. " +
+		"One that nobody has filled in yet is, like a missing credential, only a warning until the workflow is checked against its instance.",
 	param: func(p *pass, n *node, param *catalog.Param) {
 		if param.Type != "resourceMapper" || param.Value.Absent() || catalog.IsExpression(param.Value) || n.followsFromStray(param) {
 			return
@@ -21,6 +22,8 @@ var resourceMapper = &Rule{
 		purpose, mode := param.TypeOptions.Get("resourceMapper", "mode").Str(), v.Get("mappingMode")
 		modes := []string{"defineBelow", "autoMapInputData"}
 		values, defined := v.Get("value"), mode.Str() != "autoMapInputData"
+		// This is how the editor leaves a mapping until someone picks a table and its columns.
+		blank := p.awaitsSetup() && saysNothing(values) && saysNothing(v.Get("matchingColumns")) && v.Get("schema").Is(jsontree.Array)
 		switch {
 		case !v.Is(jsontree.Object), mode == nil && (purpose != "map" || values == nil && v.Len() > 0):
 			p.report(n, path, "%q is not a mapping of columns.", param.Name).advise(mapperAdvice)
@@ -34,9 +37,9 @@ var resourceMapper = &Rule{
 			p.report(n, path, "%q has no schema, which the node compares with the sheet.", param.Name).
 				advise(`List each column in "schema", as in [{"id": "email", "displayName": "email", "type": "string"}].`)
 		case defined && saysNothing(values) && n.isBuiltIn("googleSheets"):
-			p.report(n, path, "%q has no values to write.", param.Name).warnIf(purpose == "add").advise(mapperAdvice)
+			p.report(n, path, "%q has no values to write.", param.Name).warnIf(purpose == "add" || blank).advise(mapperAdvice)
 		case (purpose == "update" || purpose == "upsert") && saysNothing(v.Get("matchingColumns")) && n.isBuiltIn("googleSheets", "postgres", "airtable"):
-			p.report(n, path.Key("matchingColumns"), "%q names no column to match on.", param.Name).advise(`Name the key, as in "matchingColumns": ["id"].`)
+			p.report(n, path.Key("matchingColumns"), "%q names no column to match on.", param.Name).warnIf(blank).advise(`Name the key, as in "matchingColumns": ["id"].`)
 		}
 		if defined && !catalog.IsExpression(values) && (values.Is(jsontree.Object) || values.Is(jsontree.Null)) {
 			checkMappedFields(p, n, param, purpose == "add")

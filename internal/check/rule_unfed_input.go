@@ -9,7 +9,7 @@ import (
 )
 
 var unfedInput = &Rule{
-	Code: "unfed-input", Severity: Error, Area: Connections,
+	Code: "unfed-input", Severity: Error, Area: Connections, NeedsWhole: true,
 	Doc: "A Merge takes one branch on each input, chosen by the link's `index`. One that pairs items gives nothing if an input is empty, and one that appends has nothing to wait for.",
 	node: func(p *pass, n *node) {
 		if !n.reachable || n.inputs.count(workflow.Main) < 2 || slices.ContainsFunc(n.in, func(l *link) bool { return l.finding != nil }) {

@@ -13,7 +13,8 @@ import (
 var unknownVariable = &Rule{
 	Code: "unknown-variable", Severity: Error, Area: Expressions,
 	Doc: "Expressions, each mode of the Code node, the Code tool and the Function nodes each have their own variables. " +
-		"Code fails on any other; an expression silently comes out empty.",
+		"Code fails on any other; an expression silently comes out empty. " +
+		"A name in capitals is taken for a template's blank, and is only a warning until the workflow is checked against its instance.",
 	script: func(p *pass, n *node, s script) {
 		box := n.sandboxOf(s.text)
 		known := scriptVariables()[box]
@@ -31,7 +32,8 @@ var unknownVariable = &Rule{
 			excused[u.Name] = true
 			if f := p.reportOnce(n, s.text, "%s does not exist in %s.", quote(u.Name), box); f != nil {
 				// An expression reads the name as undefined, so that a fallback applies.
-				f.warnIf(u.Caught || u.Conditional && box == inExpression || box == inExpression && hasFallback(u, -1)).
+				blank := p.awaitsSetup() && len(u.Steps) == 0 && u.Name == strings.ToUpper(u.Name) && u.Name[0] != '$'
+				f.warnIf(blank || u.Caught || u.Conditional && box == inExpression || box == inExpression && hasFallback(u, -1)).
 					advise("It is at %s.", s.text.place(s.Offset(u.Root))).advise("%s", variableAdvice(s, u, box))
 			}
 		}

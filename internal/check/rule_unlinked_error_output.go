@@ -9,7 +9,7 @@ import (
 )
 
 var unlinkedErrorOutput = &Rule{
-	Code: "unlinked-error-output", Severity: Warning, Area: Connections,
+	Code: "unlinked-error-output", Severity: Warning, Area: Connections, NeedsWhole: true,
 	Doc: "With `onError: \"continueErrorOutput\"`, failed items leave by an extra, last output. If nothing is linked there, they vanish and the run counts as a success.",
 	node: func(p *pass, n *node) {
 		last := n.outputs.count(workflow.Main) - 1

@@ -9,7 +9,7 @@ import (
 )
 
 var unreachable = &Rule{
-	Code: "unreachable", Severity: Warning, Area: Connections,
+	Code: "unreachable", Severity: Warning, Area: Connections, NeedsWhole: true,
 	Doc: "A node that no trigger leads to never runs. There is one finding for each stranded part, at its first node.",
 	workflow: func(p *pass) {
 		// With no trigger, or with a link that cannot be followed, that is the fault.

@@ -113,7 +113,7 @@ func (t *text) isPlain() bool { return t.template == nil && !t.isCode && t.pytho
 func (t *text) place(offset int) string {
 	before := t.source[:offset]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("line %d, column %d", strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1)
+	return fmt.Sprintf("line %d, column %d of the value", strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1)
 }
 
 // rewrite is the edit that gives the text another value.
