@@ -155,7 +155,12 @@ func Equal(a, b *Value) bool {
 		}
 		return true
 	case Number:
-		return a.text == b.text || a.canonicalNumber() == b.canonicalNumber()
+		if a.text == b.text {
+			return true
+		}
+		x, _ := a.Float()
+		y, _ := b.Float()
+		return x == y && a.canonicalNumber() == b.canonicalNumber()
 	default:
 		return a.Text() == b.Text()
 	}

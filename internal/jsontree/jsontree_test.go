@@ -199,6 +199,9 @@ func FuzzParse(f *testing.F) {
 		if again := jsontree.MustParse(v.String()); !valid || again.String() != v.String() || !jsontree.Equal(v, jsontree.MustParse(string(v.Canonical()))) {
 			t.Fatalf("valid %t, encoded as %s and %s", valid, v, v.Canonical())
 		}
+		if read := viaCursor(jsontree.NewCursor(string(data)), v); !jsontree.Equal(read, v) {
+			t.Fatalf("a cursor reads %s as %s", v, read)
+		}
 		v.Walk(nil, func(path jsontree.Path, inner *jsontree.Value) bool {
 			if read, _ := jsontree.ParsePath(path.String()); v.Find(read) != inner {
 				t.Fatalf("%s does not lead to %s", path, inner)
@@ -206,6 +209,28 @@ func FuzzParse(f *testing.F) {
 			return true
 		})
 	})
+}
+
+// viaCursor builds the value again, taking only the kinds from like.
+func viaCursor(c *jsontree.Cursor, like *jsontree.Value) *jsontree.Value {
+	switch like.Kind() {
+	case jsontree.Object:
+		object := jsontree.NewObject()
+		for key := range c.Members() {
+			object.Set(key, viaCursor(c, like.Get(key)))
+		}
+		return object
+	case jsontree.Array:
+		list := jsontree.NewArray()
+		for range c.Items() {
+			list.Append(jsontree.MustParse(c.Source()))
+		}
+		return list
+	case jsontree.String:
+		return jsontree.NewString(c.Str())
+	default:
+		return jsontree.MustParse(c.Source())
+	}
 }
 
 var document = []byte("[" + strings.Repeat(`{"name":"Edit Fields","position":[224,-96],"parameters":{"text":"={{ $json[\"a\"] }}","options":{}}},`, 1000) + "null]")

@@ -2,10 +2,10 @@ package jsontree
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -34,24 +34,23 @@ func Position(data []byte, offset int) (line, column int) {
 
 // Parse reads exactly one JSON value. A repeated key is an error, since one of its values would be lost.
 // Any error is a *SyntaxError.
-func Parse(data []byte) (*Value, error) {
-	p := parser{
-		src: string(data),
-		// The parser checks both itself: it keeps half surrogates, and its key index finds repeats for free.
-		dec: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)),
-	}
+func Parse(data []byte) (*Value, error) { return ParseText(string(data)) }
+
+// ParseText is Parse without a copy: the tree's strings are parts of the text.
+func ParseText(text string) (*Value, error) {
+	p := parser{scanner: scanner{src: text}}
 	v, err := p.document()
 	if err == nil {
 		return v, nil
 	}
 	syntax := p.describe(err)
-	syntax.Line, syntax.Column = Position(data, syntax.Offset)
+	syntax.Line, syntax.Column = Position([]byte(text), syntax.Offset)
 	return nil, syntax
 }
 
 // MustParse is Parse for JSON that is part of the program.
 func MustParse(text string) *Value {
-	v, err := Parse([]byte(text))
+	v, err := ParseText(text)
 	if err != nil {
 		panic(err)
 	}
@@ -59,13 +58,14 @@ func MustParse(text string) *Value {
 }
 
 type parser struct {
-	src string
-	dec *jsontext.Decoder
-	// Values come from slabs, and children wait on stacks until their count is known: few allocations.
-	slab  []Value
-	items []*Value
-	keys  []string
+	scanner
+	// Values and their lists come from slabs, and children wait on stacks until their count is known: few allocations.
+	slab            []Value
+	items, itemSlab []*Value
+	keys, keySlab   []string
 }
+
+var errMalformed = errors.New("the text is not JSON")
 
 func (p *parser) document() (*Value, error) {
 	if !utf8.ValidString(p.src) {
@@ -79,7 +79,7 @@ func (p *parser) document() (*Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if rest := strings.TrimLeft(p.src[p.dec.InputOffset():], " \t\r\n"); rest != "" {
+	if rest := strings.TrimLeft(p.src[p.at:], " \t\r\n"); rest != "" {
 		return nil, &SyntaxError{Offset: len(p.src) - len(rest), Cause: "more text follows the JSON value"}
 	}
 	return v, nil
@@ -89,6 +89,7 @@ func (p *parser) describe(err error) *SyntaxError {
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
 		return syntax
 	}
+	err = cmp.Or(firstFault(p.src), err)
 	if errors.Is(err, io.EOF) {
 		return &SyntaxError{Offset: len(p.src), Cause: "the text is empty"}
 	}
@@ -98,70 +99,101 @@ func (p *parser) describe(err error) *SyntaxError {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return &SyntaxError{Offset: int(syntax.ByteOffset), Cause: syntax.Err.Error()}
 	}
-	return &SyntaxError{Offset: int(p.dec.InputOffset()), Cause: err.Error()}
+	return &SyntaxError{Offset: p.at, Cause: err.Error()}
+}
+
+// firstFault reads malformed text again, for the library's account of it.
+func firstFault(text string) error {
+	dec := jsontext.NewDecoder(bytes.NewBufferString(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	for {
+		var err error
+		switch dec.PeekKind() {
+		case '{', '}', '[', ']':
+			_, err = dec.ReadToken()
+		default:
+			_, err = dec.ReadValue()
+		}
+		if err != nil || dec.StackDepth() == 0 {
+			return err
+		}
+	}
+}
+
+// slabLength guesses how many values are still to come. For a short text it is a close bound.
+func (p *parser) slabLength() int {
+	const longest, short = 96, 1024
+	rest := p.src[p.at:]
+	if len(rest) > short {
+		return longest
+	}
+	return min(longest, 1+strings.Count(rest, ",")+strings.Count(rest, "{")+strings.Count(rest, "["))
 }
 
 func (p *parser) value(depth int) (*Value, error) {
 	if len(p.slab) == 0 {
-		p.slab = make([]Value, min(128, (len(p.src)-int(p.dec.InputOffset()))/16+1))
+		p.slab = make([]Value, p.slabLength())
 	}
-	v := &p.slab[0]
+	v, first := &p.slab[0], p.peek()
 	p.slab = p.slab[1:]
-	if kind := p.dec.PeekKind(); kind == '{' || kind == '[' {
-		return v, p.container(v, kind == '{', depth)
+	v.offset = int32(p.at) //nolint:gosec // inputs are capped far below 2 GiB
+	switch first {
+	case '{':
+		v.kind = Object
+		return v, p.container(v, '}', depth)
+	case '[':
+		v.kind = Array
+		return v, p.container(v, ']', depth)
+	case '"':
+		return v, p.text(v)
 	}
-	return v, p.scalar(v)
+	if v.kind, v.text = p.word(); v.kind == Missing {
+		return nil, errMalformed
+	}
+	return v, nil
 }
 
-func (p *parser) scalar(v *Value) error {
-	raw, err := p.dec.ReadValue()
-	if err != nil {
-		return err
+func (p *parser) text(v *Value) error {
+	source, escaped := p.quoted()
+	if source == "" {
+		return errMalformed
 	}
-	end := int(p.dec.InputOffset())
-	source := p.src[end-len(raw) : end]
-	v.offset = int32(end - len(raw)) //nolint:gosec // inputs are capped far below 2 GiB
-	switch source[0] {
-	case 'n':
-		v.kind = Null
-	case 't', 'f':
-		v.kind, v.text = Bool, source
-	case '"':
-		v.kind, v.text = String, source[1:len(source)-1]
-		if strings.IndexByte(source, '\\') >= 0 {
-			text, err := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
-			if err != nil {
-				v.rare = &rare{quoted: source}
-			}
-			v.text = string(text)
+	v.kind, v.text = String, source[1:len(source)-1]
+	if escaped {
+		var whole bool
+		if v.text, whole = unquote(source); !whole {
+			v.rare = &rare{quoted: source}
 		}
-	default:
-		v.kind, v.text = Number, source
 	}
 	return nil
 }
 
-func (p *parser) container(v *Value, object bool, depth int) error {
-	if _, err := p.dec.ReadToken(); err != nil {
-		return err
+func (p *parser) key(object *Value) error {
+	var key Value
+	if p.peek() != '"' || p.text(&key) != nil || !p.take(':') {
+		return errMalformed
 	}
-	v.kind, v.offset = Array, int32(p.dec.InputOffset()-1) //nolint:gosec // as above
-	if depth > MaxDepth {
+	p.keys = append(p.keys, key.text)
+	if key.rare != nil {
+		if object.rare == nil {
+			object.rare = &rare{quotedKeys: map[string]string{}}
+		}
+		object.rare.quotedKeys[key.text] = key.rare.quoted
+	}
+	return nil
+}
+
+func (p *parser) container(v *Value, closing byte, depth int) error {
+	if p.at++; depth > MaxDepth {
 		return &SyntaxError{Offset: v.Offset(), Cause: fmt.Sprintf("nested deeper than the limit of %d levels", MaxDepth)}
 	}
+	if p.take(closing) {
+		return nil
+	}
 	firstItem, firstKey := len(p.items), len(p.keys)
-	for kind := p.dec.PeekKind(); kind != '}' && kind != ']'; kind = p.dec.PeekKind() {
-		if object {
-			var key Value
-			if err := p.scalar(&key); err != nil {
+	for more := true; more; more = p.take(',') {
+		if v.kind == Object {
+			if err := p.key(v); err != nil {
 				return err
-			}
-			p.keys = append(p.keys, key.text)
-			if key.rare != nil {
-				if v.rare == nil {
-					v.rare = &rare{quotedKeys: map[string]string{}}
-				}
-				v.rare.quotedKeys[key.text] = key.rare.quoted
 			}
 		}
 		item, err := p.value(depth + 1)
@@ -170,16 +202,28 @@ func (p *parser) container(v *Value, object bool, depth int) error {
 		}
 		p.items = append(p.items, item)
 	}
-	if _, err := p.dec.ReadToken(); err != nil {
-		return err
+	if !p.take(closing) {
+		return errMalformed
 	}
-	v.items, p.items = slices.Clone(p.items[firstItem:]), p.items[:firstItem]
-	if !object {
+	v.items, p.items = carve(&p.itemSlab, p.items[firstItem:], len(p.slab)), p.items[:firstItem]
+	if v.kind == Array {
 		return nil
 	}
-	v.kind, v.keys, p.keys = Object, slices.Clone(p.keys[firstKey:]), p.keys[:firstKey]
+	v.keys, p.keys = carve(&p.keySlab, p.keys[firstKey:], len(p.slab)), p.keys[:firstKey]
 	v.reindex()
 	return v.repeatedKey()
+}
+
+// carve copies a list into the slab. The copy has no room to spare, so that appending cannot reach its neighbour.
+func carve[T any](slab *[]T, list []T, refill int) []T {
+	n := len(list)
+	if len(*slab) < n {
+		*slab = make([]T, max(n, refill))
+	}
+	carved := (*slab)[:n:n]
+	*slab = (*slab)[n:]
+	copy(carved, list)
+	return carved
 }
 
 func (v *Value) repeatedKey() error {

@@ -27,15 +27,18 @@ func Keys(keys ...string) Path {
 }
 
 // Key returns a new path, one object member deeper.
-func (p Path) Key(key string) Path { return append(slices.Clip(p), Step{Key: key}) }
+func (p Path) Key(key string) Path { return p.with(Step{Key: key}) }
 
 // Index returns a new path, one list element deeper.
-func (p Path) Index(i int) Path {
-	return append(slices.Clip(p), Step{Key: strconv.Itoa(i), Index: true})
-}
+func (p Path) Index(i int) Path { return p.with(Step{Key: strconv.Itoa(i), Index: true}) }
+
+func (p Path) with(step Step) Path { return append(append(make(Path, 0, len(p)+1), p...), step) }
 
 // Position returns the list index that the step names, if it is digits.
 func (s Step) Position() (int, bool) {
+	if s.Key == "" || s.Key[0] > '9' {
+		return 0, false
+	}
 	i, err := strconv.ParseUint(s.Key, 10, 31)
 	return int(i), err == nil
 }
@@ -122,8 +125,11 @@ func (v *Value) Find(path Path) *Value {
 // Walk visits v and everything in it, parents first, and skips the children of a value for which visit is false.
 // The path starts with base and is reused: clone it to keep it.
 func (v *Value) Walk(base Path, visit func(Path, *Value) bool) {
+	if base = slices.Clip(base); v.Len() > 0 {
+		base = append(make(Path, 0, len(base)+4), base...)
+	}
 	if v != nil {
-		v.walk(append(make(Path, 0, len(base)+8), base...), visit)
+		v.walk(base, visit)
 	}
 }
 
