@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 
@@ -80,7 +81,7 @@ type NodeType struct {
 	catalog      *Catalog
 	mu           sync.Mutex
 	descriptions []*Description
-	schemas      *jsontree.Value
+	schemas      []outputSchema
 }
 
 type manifest struct {
@@ -219,11 +220,13 @@ func (t *NodeType) Describe(version float64) (*Description, error) {
 		t.descriptions = make([]*Description, len(t.VersionSets))
 	}
 	if t.descriptions[set] == nil {
-		raw, err := t.Raw(version)
+		text, err := t.catalog.text(nodeEntry(t.Name, set))
 		if err != nil {
 			return nil, err
 		}
-		t.descriptions[set] = readDescription(raw)
+		if t.descriptions[set], err = readDescription(text); err != nil {
+			return nil, damaged(err)
+		}
 	}
 	return t.descriptions[set], nil
 }
@@ -255,15 +258,20 @@ func (c *Catalog) Configure(node workflow.Node) (*Config, error) {
 func (c *Catalog) Attachment(name string) ([]byte, error) { return c.read(attachmentEntry(name)) }
 
 func (c *Catalog) tree(entry string) (*jsontree.Value, error) {
-	data, err := c.read(entry)
+	text, err := c.text(entry)
 	if err != nil {
 		return nil, err
 	}
-	v, err := jsontree.Parse(data)
+	v, err := jsontree.ParseText(text)
 	if err != nil {
 		return nil, damaged(err)
 	}
 	return v, nil
+}
+
+func (c *Catalog) text(entry string) (string, error) {
+	data, err := c.read(entry)
+	return unsafe.String(unsafe.SliceData(data), len(data)), err //nolint:gosec // nothing else holds the bytes
 }
 
 func (c *Catalog) read(entry string) ([]byte, error) {

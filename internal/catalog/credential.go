@@ -44,6 +44,6 @@ func (c *Catalog) Credential(name string) (*CredentialType, error) {
 	}
 	return &CredentialType{
 		Name: name, DisplayName: raw.Get("displayName").Str(), Extends: raw.Get("extends").Strings(),
-		Properties: readProperties(raw.Get("properties")), Raw: raw,
+		Properties: newReader().properties(jsontree.NewCursor(raw.Get("properties").String())), Raw: raw,
 	}, nil
 }

@@ -129,33 +129,6 @@ func (p *Property) Group(name string) *Group {
 	return nil
 }
 
-// readDescription takes what it understands and ignores the rest: community packages bend the format.
-// Values are cloned so that the parsed entry can be collected.
-func readDescription(v *jsontree.Value) *Description {
-	d := &Description{
-		Name:        v.Get("name").Str(),
-		DisplayName: v.Get("displayName").Str(),
-		Summary:     v.Get("description").Str(),
-		DefaultName: v.Get("defaults", "name").Str(),
-		Versions:    readVersions(v),
-		Groups:      v.Get("group").Strings(),
-		Hidden:      v.Get("hidden").True(),
-		Polling:     v.Get("polling").True(),
-		Properties:  readProperties(v.Get("properties")),
-		Webhooks:    v.Get("webhooks").Clone(),
-		inputs:      readPorts(v.Get("inputs"), v.Get("inputNames")),
-		outputs:     readPorts(v.Get("outputs"), v.Get("outputNames")),
-		features:    v.Get("features").Clone(),
-	}
-	d.MaxNodes, _ = v.Get("maxNodes").Int()
-	for _, use := range v.Get("credentials").Items() {
-		d.Credentials = append(d.Credentials, CredentialUse{
-			Name: use.Get("name").Str(), Required: use.Get("required").True(), Display: readDisplay(use.Get("displayOptions")),
-		})
-	}
-	return d
-}
-
 func readVersions(description *jsontree.Value) []float64 {
 	var versions []float64
 	for _, item := range listOf(description.Get("version")) {
@@ -164,54 +137,6 @@ func readVersions(description *jsontree.Value) []float64 {
 		}
 	}
 	return versions
-}
-
-func readProperties(list *jsontree.Value) *Properties {
-	properties := &Properties{List: make([]*Property, 0, list.Len())}
-	for _, item := range list.Items() {
-		properties.List = append(properties.List, readProperty(item))
-	}
-	return properties
-}
-
-func readProperty(v *jsontree.Value) *Property {
-	p := &Property{
-		Name:         v.Get("name").Str(),
-		DisplayName:  v.Get("displayName").Str(),
-		Description:  v.Get("description").Str(),
-		Type:         v.Get("type").Str(),
-		Default:      v.Get("default").Clone(),
-		Required:     v.Get("required").True(),
-		NoExpression: v.Get("noDataExpression").True(),
-		AnyValue:     v.Get("allowArbitraryValues").True(),
-		Multiple:     v.Get("typeOptions", "multipleValues").True(),
-		ValidateType: v.Get("validateType").Str(),
-		Hint:         v.Get("builderHint", "propertyHint").Str(),
-		TypeOptions:  v.Get("typeOptions").Clone(),
-		Display:      readDisplay(v.Get("displayOptions")),
-	}
-	switch options := v.Get("options"); p.Type {
-	case "collection":
-		p.Fields = readProperties(options)
-	case "fixedCollection":
-		for _, group := range options.Items() {
-			p.Groups = append(p.Groups, Group{
-				Name: group.Get("name").Str(), DisplayName: group.Get("displayName").Str(), Fields: readProperties(group.Get("values")),
-			})
-		}
-	default:
-		p.Choices = make([]Choice, 0, options.Len())
-		for _, choice := range options.Items() {
-			p.Choices = append(p.Choices, Choice{
-				Value: choice.Get("value").Clone(), Name: choice.Get("name").Str(), Description: choice.Get("description").Str(),
-				Action: choice.Get("action").Str(), Display: readDisplay(choice.Get("displayOptions")),
-			})
-		}
-	}
-	for _, mode := range v.Get("modes").Items() {
-		p.Modes = append(p.Modes, readMode(mode))
-	}
-	return p
 }
 
 // listOf returns a list's elements, or any other value as the only one.

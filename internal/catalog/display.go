@@ -22,20 +22,6 @@ type Condition struct {
 	Alternatives []*jsontree.Value
 }
 
-func readDisplay(v *jsontree.Value) *Display {
-	if v.Len() == 0 {
-		return nil
-	}
-	read := func(conditions *jsontree.Value) []Condition {
-		list := make([]Condition, 0, conditions.Len())
-		for key, alternatives := range conditions.Members() {
-			list = append(list, Condition{Key: key, Alternatives: alternatives.Clone().Items()})
-		}
-		return list
-	}
-	return &Display{Show: read(v.Get("show")), Hide: read(v.Get("hide"))}
-}
-
 // holds decides visibility as n8n's displayParameter does.
 func (d *Display) holds(lookup func(key string) *jsontree.Value) bool {
 	if d == nil {
@@ -44,7 +30,7 @@ func (d *Display) holds(lookup func(key string) *jsontree.Value) bool {
 	var one [1]*jsontree.Value
 	values := func(key string) []*jsontree.Value {
 		value := lookup(key)
-		if value.Get("__rl").True() {
+		if value.Is(jsontree.Object) && value.Get("__rl").True() {
 			value = value.Get("value")
 		}
 		if value.Is(jsontree.Array) {
@@ -83,6 +69,12 @@ func (d *Display) AllowsVersion(version float64) bool {
 // Matches reports whether some alternative fits the actual value, or the elements of an actual list.
 func (c Condition) Matches(actual ...*jsontree.Value) bool {
 	for _, alternative := range c.Alternatives {
+		if len(actual) == 1 && alternative.Is(jsontree.String) { // nearly every condition
+			if actual[0].Is(jsontree.String) && actual[0].Text() == alternative.Text() {
+				return true
+			}
+			continue
+		}
 		if test := alternative.Get("_cnd"); test.Len() > 0 && alternative.Len() == 1 {
 			if passes(test, actual) {
 				return true

@@ -16,16 +16,14 @@ type Mode struct {
 	patterns []func() (*regexp2.Regexp, error)
 }
 
-func readMode(v *jsontree.Value) Mode {
-	mode := Mode{Name: v.Get("name").Str()}
-	for _, check := range v.Get("validation").Items() {
+func (m *Mode) readPatterns(validation *jsontree.Value) {
+	for _, check := range validation.Items() {
 		if pattern := check.Get("properties", "regex").Str(); check.Get("type").Str() == "regex" {
-			mode.patterns = append(mode.patterns, sync.OnceValues(func() (*regexp2.Regexp, error) {
+			m.patterns = append(m.patterns, sync.OnceValues(func() (*regexp2.Regexp, error) {
 				return js.CompileRegexp("^" + pattern + "$")
 			}))
 		}
 	}
-	return mode
 }
 
 // Accepts reports whether the value passes the mode's checks. One that cannot be run finds no fault.

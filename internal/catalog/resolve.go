@@ -204,23 +204,31 @@ func (s *Scope) lookup(key string) *jsontree.Value {
 func (s *Scope) resolve(defaults bool) {
 	s.Properties.prepare()
 	s.simple = make([]*jsontree.Value, len(s.Properties.slots))
-	for _, step := range s.Properties.steps {
-		p := step.property
-		given := s.Given.Get(p.Name)
-		if !p.Composite() && (defaults || given != nil) && (!step.shared || s.Shows(p.Display)) {
-			s.simple[step.slot] = p.effective(given)
+	// Neighbours mostly share their conditions, so the last answer is kept for as long as it holds.
+	var last *Display
+	shown := true
+	shows := func(d *Display) bool {
+		if d != last {
+			last, shown = d, s.Shows(d)
 		}
+		return shown
 	}
 	for _, step := range s.Properties.steps {
 		p := step.property
-		given := s.Given.Get(p.Name)
-		if !defaults && given == nil || !s.Shows(p.Display) {
+		if p.Composite() || !defaults && !s.Given.Has(p.Name) || step.shared && !shows(p.Display) {
+			continue
+		}
+		s.simple[step.slot], last, shown = p.effective(s.Given.Get(p.Name)), nil, true
+	}
+	for _, step := range s.Properties.steps {
+		p := step.property
+		if !defaults && !s.Given.Has(p.Name) || !shows(p.Display) {
 			continue
 		}
 		if earlier := s.Param(p.Name); earlier != nil {
 			earlier.Property, earlier.Required = p, earlier.Required || p.Required
 		} else {
-			s.Params = append(s.Params, &Param{Property: p, Scope: s, Given: given, Required: p.Required, ValidateType: s.Properties.validateTypes[step.slot]})
+			s.Params = append(s.Params, &Param{Property: p, Scope: s, Given: s.Given.Get(p.Name), Required: p.Required, ValidateType: s.Properties.validateTypes[step.slot]})
 		}
 	}
 	for _, p := range s.Params {

@@ -7,7 +7,8 @@ import (
 )
 
 func configure(properties, parameters string) *Scope {
-	return readDescription(jsontree.MustParse(`{"properties":`+properties+`}`)).Configure(1, jsontree.MustParse(parameters)).Root
+	d := &Description{Properties: newReader().properties(jsontree.NewCursor(properties))}
+	return d.Configure(1, jsontree.MustParse(parameters)).Root
 }
 
 const switched = `[

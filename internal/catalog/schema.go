@@ -6,20 +6,36 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 )
 
-// OutputSchemas returns all the type's own schemas, keyed like "2.3.0/message/post", or nil. They must not be changed.
+// OutputSchemas returns all the type's own schemas, keyed like "2.3.0/message/post", or nil.
 func (t *NodeType) OutputSchemas() (*jsontree.Value, error) {
 	if t.catalog.entries[schemaEntry(t.Name)] == nil {
 		return nil, nil
 	}
+	return t.catalog.tree(schemaEntry(t.Name))
+}
+
+// outputSchema is parsed on first use: a type may have a hundred, and a node needs one.
+type outputSchema struct {
+	key   string
+	parse func() (*jsontree.Value, error)
+}
+
+func (t *NodeType) listSchemas() ([]outputSchema, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var err error
-	if t.schemas == nil {
-		t.schemas, err = t.catalog.tree(schemaEntry(t.Name))
+	if t.schemas != nil || t.catalog.entries[schemaEntry(t.Name)] == nil {
+		return t.schemas, nil
+	}
+	text, err := t.catalog.text(schemaEntry(t.Name))
+	c := jsontree.NewCursor(text)
+	for key := range c.Members() {
+		source := c.Source()
+		t.schemas = append(t.schemas, outputSchema{key, sync.OnceValues(func() (*jsontree.Value, error) { return jsontree.ParseText(source) })})
 	}
 	return t.schemas, err
 }
@@ -28,24 +44,27 @@ func (t *NodeType) OutputSchemas() (*jsontree.Value, error) {
 // Resource and operation are "" for a node that has none. Few versions have schemas of their own, so
 // the closest version's stands in, as it does in n8n.
 func (t *NodeType) OutputSchema(version float64, resource, operation string) (*jsontree.Value, error) {
-	schemas, err := t.OutputSchemas()
+	schemas, err := t.listSchemas()
 	if origin := t.catalog.Type(strings.TrimSuffix(t.Name, "Tool")); schemas == nil && err == nil && origin != nil {
-		schemas, err = origin.OutputSchemas()
+		schemas, err = origin.listSchemas()
 	}
 	if err != nil {
 		return nil, err
 	}
 	wanted, target := cmp.Or(path.Join(resource, operation), "output"), versionParts(FormatVersion(version))
-	var best *jsontree.Value
+	var best *outputSchema
 	var least []int
-	for key, schema := range schemas.Members() {
-		if folder, name, _ := strings.Cut(key, "/"); name == wanted {
+	for i, schema := range schemas {
+		if folder, name, _ := strings.Cut(schema.key, "/"); name == wanted {
 			if d := schemaDistance(versionParts(folder), target); best == nil || slices.Compare(d, least) < 0 {
-				best, least = schema, d
+				best, least = &schemas[i], d
 			}
 		}
 	}
-	return best, nil
+	if best == nil {
+		return nil, nil
+	}
+	return best.parse()
 }
 
 // schemaDistance sorts in n8n's order: the same major version before others, and within either
