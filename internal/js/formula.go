@@ -3,8 +3,8 @@ package js
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/dop251/goja"
@@ -25,7 +25,10 @@ var errDynamic = errors.New("the result depends on an expression")
 
 // Formula is an expression from a node description, such as the one that computes a node's outputs.
 // It runs with no access to files, the network or the process. Users' own code is never run.
-type Formula struct{ program *goja.Program }
+type Formula struct {
+	program *goja.Program
+	memory  formulaMemory
+}
 
 // CompileFormula prepares an expression over the named variables.
 func CompileFormula(source string, variables ...string) (*Formula, error) {
@@ -37,23 +40,41 @@ func CompileFormula(source string, variables ...string) (*Formula, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Formula{program}, nil
+	return &Formula{program: program}, nil
 }
 
-var runtimes = sync.Pool{New: func() any {
-	vm := goja.New()
-	vm.SetMaxCallStackSize(formulaMaxStack)
-	return vm
-}}
+// idle keeps runtimes, which are costly to make. A sync.Pool would drop them at each collection.
+var idle = make(chan *goja.Runtime, 2)
+
+func takeRuntime() *goja.Runtime {
+	select {
+	case vm := <-idle:
+		return vm
+	default:
+		vm := goja.New()
+		vm.SetMaxCallStackSize(formulaMaxStack)
+		return vm
+	}
+}
+
+func releaseRuntime(vm *goja.Runtime) {
+	select {
+	case idle <- vm:
+	default:
+	}
+}
 
 // Evaluate gives the variables their values, in order, and returns the result.
 // It fails if the formula reads a value that only a run could know.
 func (f *Formula) Evaluate(values ...*jsontree.Value) (*jsontree.Value, error) {
-	vm, _ := runtimes.Get().(*goja.Runtime)
+	if result, known := f.memory.recall(values); known {
+		return jsontree.ParseText(result)
+	}
+	vm := takeRuntime()
 	timer := time.AfterFunc(formulaTimeout, func() { vm.Interrupt("the formula ran too long") })
 	defer func() {
 		if timer.Stop() {
-			runtimes.Put(vm)
+			releaseRuntime(vm)
 		}
 	}()
 	compiled, err := vm.RunProgram(f.program)
@@ -61,22 +82,39 @@ func (f *Formula) Evaluate(values ...*jsontree.Value) (*jsontree.Value, error) {
 		return nil, err
 	}
 	function, _ := goja.AssertFunction(compiled)
-	b := &bridge{vm: vm}
+	b := &bridge{vm: vm, values: values}
 	arguments := make([]goja.Value, len(values))
 	for i, value := range values {
 		arguments[i] = b.toJS("", value)
+		if !value.Is(jsontree.Object) {
+			b.note(value)
+		}
 	}
 	result, err := function(goja.Undefined(), arguments...)
 	if err = errors.Join(b.err, err); err != nil {
 		return nil, err
 	}
-	return jsontree.Parse([]byte(result.String()))
+	f.memory.keep(b.reads, result.String())
+	return jsontree.ParseText(result.String())
 }
 
 // bridge shows a tree to a formula lazily, and notes what the formula reads that cannot be known.
 type bridge struct {
 	vm  *goja.Runtime
 	err error
+	// values are the variables' values, and reads what the formula has seen of them.
+	values []*jsontree.Value
+	reads  []formulaRead
+}
+
+// note records a look at a variable, or at one member of it. What lies deeper is part of that member.
+func (b *bridge) note(v *jsontree.Value, key ...string) {
+	for i, value := range b.values {
+		same := func(r formulaRead) bool { return r.variable == i && slices.Equal(r.key, key) }
+		if value == v && !slices.ContainsFunc(b.reads, same) {
+			b.reads = append(b.reads, newFormulaRead(i, v, key))
+		}
+	}
 }
 
 func (b *bridge) toJS(key string, v *jsontree.Value) goja.Value {
@@ -125,13 +163,21 @@ type object struct {
 }
 
 func (o object) Get(key string) goja.Value {
-	if !o.value.Has(key) {
+	if !o.Has(key) {
 		return nil
 	}
 	return o.bridge.toJS(key, o.value.Get(key))
 }
 
-func (o object) Has(key string) bool         { return o.value.Has(key) }
-func (o object) Keys() []string              { return o.value.Keys() }
+func (o object) Has(key string) bool {
+	o.bridge.note(o.value, key)
+	return o.value.Has(key)
+}
+
+func (o object) Keys() []string {
+	o.bridge.note(o.value)
+	return o.value.Keys()
+}
+
 func (o object) Set(string, goja.Value) bool { return false }
 func (o object) Delete(string) bool          { return false }
