@@ -95,11 +95,12 @@ func (p *pass) apply(rule *Rule) {
 			rule.link(p, l)
 		}
 	}
+	looksInside := rule.node != nil || rule.scope != nil || rule.param != nil || rule.text != nil || rule.script != nil
 	for _, n := range p.nodes {
 		if rule.anyNode != nil {
 			rule.anyNode(p, n)
 		}
-		if n.runs() {
+		if looksInside && n.runs() {
 			p.applyToNode(rule, n)
 		}
 	}

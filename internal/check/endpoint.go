@@ -21,7 +21,7 @@ func Endpoints(cat *catalog.Catalog, wf *workflow.Workflow) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, (&node{Node: view, config: config}).endpoints()...)
+		all = append(all, newNode(view, config).endpoints()...)
 	}
 	return all, nil
 }

@@ -20,7 +20,8 @@ type graph struct {
 
 type node struct {
 	workflow.Node
-	name string
+	name, typeName string
+	disabled       bool
 	// index is its place in nodes, and group that of its group in the order.
 	index, group int
 	// reachable is set if a trigger leads to it.
@@ -38,6 +39,10 @@ type node struct {
 	inputs, outputs side
 	// fed remembers the answers of fedInputs.
 	fed map[string][]bool
+}
+
+func newNode(view workflow.Node, config *catalog.Config) *node {
+	return &node{Node: view, name: view.Name(), typeName: view.Type(), disabled: view.Disabled(), config: config}
 }
 
 // side is a node's inputs or its outputs.
@@ -62,7 +67,8 @@ func (p *pass) build() {
 	nodes := p.workflow.Nodes()
 	p.nodes, p.byName = make([]*node, len(nodes)), make(map[string]*node, len(nodes))
 	for i, view := range nodes {
-		n := &node{Node: view, name: view.Name(), index: i, nodeType: p.catalog.Type(view.Type())}
+		n := newNode(view, nil)
+		n.index, n.nodeType = i, p.catalog.Type(n.Type())
 		if p.nodes[i] = n; p.byName[n.name] == nil {
 			p.byName[n.name] = n
 		}
@@ -99,6 +105,10 @@ func (p *pass) configure(n *node) {
 		n.outputs.ports = append(n.outputs.ports, catalog.Port{Type: workflow.Main, Name: "Error"})
 	}
 }
+
+// Type and Disabled spare every rule a look into the JSON.
+func (n *node) Type() string   { return n.typeName }
+func (n *node) Disabled() bool { return n.disabled }
 
 // runs reports whether the node is enabled and described, so that its parameters matter and can be judged.
 func (n *node) runs() bool { return n.config != nil && !n.Disabled() }

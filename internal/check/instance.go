@@ -68,7 +68,7 @@ func (p *pass) referred(id string) (wf *workflow.Workflow, missing bool) {
 // startOf finds the first node of one of the types in the graph that production runs, or else in the draft.
 func startOf(wf *workflow.Workflow, match func(*node) bool) *node {
 	for _, view := range cmp.Or(wf.PublishedView(), wf).Nodes() {
-		if n := (&node{Node: view}); match(n) {
+		if n := newNode(view, nil); match(n) {
 			return n
 		}
 	}

@@ -39,7 +39,7 @@ func (p *pass) checkReads(n *node, scripts []script, reported map[[2]string]bool
 	if t.isCode && !strings.HasPrefix(n.Type(), workflow.BasePrefix) {
 		return
 	}
-	if inside := t.path[len(t.param.Path()):]; t.param.Type == "assignmentCollection" && len(inside) > 0 && inside[0].Key != "assignments" {
+	if inside := t.path[len(t.param.Scope.Path)+1:]; t.param.Type == "assignmentCollection" && len(inside) > 0 && inside[0].Key != "assignments" {
 		return // the node ignores it
 	}
 	for _, s := range scripts {

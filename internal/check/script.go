@@ -40,7 +40,7 @@ type script struct {
 // readTexts finds and parses the node's strings, once for all rules.
 func (n *node) readTexts() {
 	for _, param := range n.params {
-		if param.Given == nil || param.Composite() || param.Decorative() {
+		if saysNothing(param.Given) || param.Composite() || param.Decorative() {
 			continue
 		}
 		param.Given.Walk(param.Path(), func(path jsontree.Path, v *jsontree.Value) bool {

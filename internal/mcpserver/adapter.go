@@ -42,7 +42,7 @@ func (s *Server) invoke(ctx context.Context, t *Tool, request *mcp.CallToolReque
 			err = problem.New(problem.Internal, "%s failed on a fault in Sluice; if it was to change something, whether it did is unknown", t.Name)
 		}
 	}()
-	arguments, err := s.decode(t, request.Params.Arguments)
+	arguments, err := s.decode(t, argumentsOf(request))
 	if err != nil {
 		return nil, limit, err
 	}
@@ -59,10 +59,10 @@ func (s *Server) invoke(ctx context.Context, t *Tool, request *mcp.CallToolReque
 	return answer, limit, err
 }
 
-func (s *Server) decode(t *Tool, raw []byte) (any, error) {
+func (s *Server) decode(t *Tool, raw string) (any, error) {
 	given := jsontree.NewObject()
-	if len(raw) > 0 && string(raw) != "null" {
-		parsed, err := jsontree.Parse(raw)
+	if raw != "" && raw != "null" {
+		parsed, err := jsontree.ParseText(raw)
 		if err != nil {
 			return nil, invalid("the arguments cannot be read: %w", err)
 		}

@@ -143,7 +143,40 @@ func decodeMessage(line []byte) (jsonrpc.Message, error) {
 		return jsonrpc.DecodeMessage(line)
 	}
 	id, err := jsonrpc.MakeID(wire.ID)
-	return &jsonrpc.Request{ID: id, Method: wire.Method, Params: []byte(wire.Params)}, err
+	request := &jsonrpc.Request{ID: id, Method: wire.Method, Params: []byte(wire.Params)}
+	if wire.Method == "tools/call" {
+		setArgumentsAside(request)
+	}
+	return request, err
+}
+
+// asideHeader carries a call's arguments past the SDK, which would read through them four more times.
+// No HTTP client can send a header of this name.
+const asideHeader = "tool arguments"
+
+func setArgumentsAside(request *jsonrpc.Request) {
+	var arguments string
+	rest := []byte{'{'}
+	c := jsontree.NewCursor(string(request.Params))
+	for key := range c.Members() {
+		if key == "arguments" {
+			arguments = c.Source()
+		} else {
+			rest = fmt.Appendf(rest, "%s:%s,", jsontree.NewString(key), c.Source())
+		}
+	}
+	if arguments != "" {
+		request.Params = append(bytes.TrimSuffix(rest, []byte{','}), '}')
+		request.Extra = &mcp.RequestExtra{Header: map[string][]string{asideHeader: {arguments}}}
+	}
+}
+
+// argumentsOf returns a call's arguments as they were sent.
+func argumentsOf(request *mcp.CallToolRequest) string {
+	if request.Extra != nil && len(request.Extra.Header[asideHeader]) > 0 {
+		return request.Extra.Header[asideHeader][0]
+	}
+	return string(request.Params.Arguments)
 }
 
 // tailBytes of an over-long line are kept beside its start, as some clients write the id last.

@@ -126,7 +126,10 @@ func inAddress(text string, at int) (Secret, bool) {
 
 // assigned returns the value in name = "value", "name": "value", Name: value or ?name=value, where the name ends at text[at].
 func assigned(text, name string, at int, inQuery bool) (Secret, bool) {
-	rest := strings.TrimLeft(text[at:min(at+8, len(text))], "\"'`\\] ")
+	rest := text[at:min(at+8, len(text))]
+	for rest != "" && (rest[0] == ' ' || rest[0] == '"' || rest[0] == '\'' || rest[0] == '`' || rest[0] == '\\' || rest[0] == ']') {
+		rest = rest[1:]
+	}
 	if rest == "" || rest[0] != ':' && rest[0] != '=' {
 		return Secret{}, false
 	}

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // format is a token that its issuer marks with a prefix.
 type format struct {
@@ -38,11 +41,18 @@ var formats = []format{
 	{"discord.com/api/webhooks/", 30, "/", "a Discord webhook address"},
 }
 
+var formatsByInitial = sync.OnceValue(func() *[256][]*format {
+	var index [256][]*format
+	for i, f := range formats {
+		index[f.prefix[0]] = append(index[f.prefix[0]], &formats[i])
+	}
+	return &index
+})
+
 // marked returns the secret that starts at text[at] with a known prefix.
 func marked(text string, at int) (Secret, bool) {
-	for i := range formats {
-		f := &formats[i]
-		if f.prefix[0] != text[at] || !strings.HasPrefix(text[at:], f.prefix) {
+	for _, f := range formatsByInitial()[text[at]] {
+		if !strings.HasPrefix(text[at:], f.prefix) {
 			continue
 		}
 		from := at + len(f.prefix)
