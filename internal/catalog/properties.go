@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/sluice-mcp/sluice/internal/jsontree"
 )
 
 // Properties is the list of parameters at one level of a node.
@@ -23,6 +25,36 @@ type step struct {
 	slot     int
 	// shared is set when several properties have this name.
 	shared bool
+	// gates are the slots that the leading Show conditions test, as far as these name a sibling.
+	gates []int
+}
+
+// ruledOut reports whether a plain choice, such as the resource, hides the property. That settles
+// most of a large node's properties without a look-up by name.
+func (s *step) ruledOut(simple []*jsontree.Value) bool {
+	for i, slot := range s.gates {
+		if !simple[slot].Is(jsontree.String) || IsExpression(simple[slot]) {
+			return false
+		}
+		if !s.property.Display.Show[i].Matches(simple[slot : slot+1]...) {
+			return true
+		}
+	}
+	return false
+}
+
+func (ps *Properties) gatesOf(d *Display) (gates []int) {
+	if n := len(ps.steps); n > 0 && ps.steps[n-1].property.Display == d {
+		return ps.steps[n-1].gates
+	}
+	for i := 0; d != nil && i < len(d.Show); i++ {
+		slot, sibling := ps.slots[d.Show[i].Key]
+		if !sibling || strings.IndexAny(d.Show[i].Key, "@/") == 0 {
+			break
+		}
+		gates = append(gates, slot)
+	}
+	return gates
 }
 
 // Declares reports whether some property has the name, whatever its conditions.
@@ -83,9 +115,10 @@ func (ps *Properties) prepare() {
 			}
 		}
 		var again []step
+		ps.steps = make([]step, 0, len(ps.List))
 		for i, p := range ps.List {
 			slot := ps.slots[p.Name]
-			s := step{property: p, slot: slot, shared: count[slot] > 1}
+			s := step{property: p, slot: slot, shared: count[slot] > 1, gates: ps.gatesOf(p.Display)}
 			if ps.steps = append(ps.steps, s); i < settled[slot] {
 				again = append(again, s)
 			}

@@ -93,11 +93,15 @@ func (s *Scope) resolved(key string) *jsontree.Value {
 	if rest, fromRoot := strings.CutPrefix(key, "/"); fromRoot {
 		s, key = s.config.Root, rest
 	}
-	keys := strings.Split(key, ".")
-	if p := s.Param(keys[0]); p != nil {
-		return p.Value.Get(keys[1:]...)
+	name, rest, dotted := strings.Cut(key, ".")
+	switch p := s.Param(name); {
+	case p == nil:
+		return nil
+	case dotted:
+		return p.Value.Get(strings.Split(rest, ".")...)
+	default:
+		return p.Value
 	}
-	return nil
 }
 
 // Shown reports whether the editor shows the parameter. One that hangs on the default of a hidden switch has a value, but is not shown.
@@ -204,25 +208,30 @@ func (s *Scope) lookup(key string) *jsontree.Value {
 func (s *Scope) resolve(defaults bool) {
 	s.Properties.prepare()
 	s.simple = make([]*jsontree.Value, len(s.Properties.slots))
+	if !defaults && s.Given.Len() == 0 {
+		return
+	}
 	// Neighbours mostly share their conditions, so the last answer is kept for as long as it holds.
 	var last *Display
 	shown := true
-	shows := func(d *Display) bool {
-		if d != last {
-			last, shown = d, s.Shows(d)
+	shows := func(step *step) bool {
+		if d := step.property.Display; d != last {
+			last, shown = d, !step.ruledOut(s.simple) && s.Shows(d)
 		}
 		return shown
 	}
-	for _, step := range s.Properties.steps {
+	for i := range s.Properties.steps {
+		step := &s.Properties.steps[i]
 		p := step.property
-		if p.Composite() || !defaults && !s.Given.Has(p.Name) || step.shared && !shows(p.Display) {
+		if !defaults && !s.Given.Has(p.Name) || step.shared && !shows(step) || p.Composite() {
 			continue
 		}
 		s.simple[step.slot], last, shown = p.effective(s.Given.Get(p.Name)), nil, true
 	}
-	for _, step := range s.Properties.steps {
+	for i := range s.Properties.steps {
+		step := &s.Properties.steps[i]
 		p := step.property
-		if !defaults && !s.Given.Has(p.Name) || !shows(p.Display) {
+		if !defaults && !s.Given.Has(p.Name) || !shows(step) {
 			continue
 		}
 		if earlier := s.Param(p.Name); earlier != nil {

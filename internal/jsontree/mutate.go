@@ -12,6 +12,9 @@ func (v *Value) Set(key string, value *Value) *Value {
 	case i >= 0:
 		v.items[i] = value
 	default:
+		if v.items == nil {
+			v.keys, v.items = make([]string, 0, 4), make([]*Value, 0, 4)
+		}
 		v.keys, v.items = append(v.keys, key), append(v.items, value)
 		if v.indexed() {
 			v.rare.index[key] = len(v.keys) - 1
