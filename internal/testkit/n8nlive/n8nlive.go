@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -80,7 +81,8 @@ func Cleanup(t testing.TB, id string) {
 	t.Helper()
 	t.Cleanup(func() {
 		API(t, http.MethodPost, "/workflows/"+id+"/unpublish", "")
-		status, answer := sendWhile(t, http.StatusConflict, http.MethodDelete, "/api/v1/workflows/"+id, "")
+		// While n8n is still stopping the triggers, it answers with either.
+		status, answer := sendWhile(t, http.MethodDelete, "/api/v1/workflows/"+id, "", http.StatusConflict, http.StatusInternalServerError)
 		if status != http.StatusOK && status != http.StatusNotFound {
 			t.Errorf("deleting workflow %s: %d %s", id, status, answer)
 		}
@@ -91,7 +93,7 @@ func Cleanup(t testing.TB, id string) {
 // Just after a republish the answer may still come from the old version.
 func CallWebhook(t testing.TB, method, path, body string) (status int, answer string) {
 	t.Helper()
-	return sendWhile(t, http.StatusNotFound, method, "/webhook/"+path, body)
+	return sendWhile(t, method, "/webhook/"+path, body, http.StatusNotFound)
 }
 
 // AwaitWebhook waits until a first publish is in force at /webhook/path, without running it. The webhook must not take PATCH.
@@ -116,10 +118,10 @@ func workflowFrom(t testing.TB, method, route, body string) *workflow.Workflow {
 	return wf
 }
 
-func sendWhile(t testing.TB, notYet int, method, path, body string) (status int, answer string) {
+func sendWhile(t testing.TB, method, path, body string, notYet ...int) (status int, answer string) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
-		if status, answer = send(t, method, path, body); status != notYet {
+		if status, answer = send(t, method, path, body); !slices.Contains(notYet, status) {
 			return status, answer
 		}
 		if time.Now().After(deadline) {
