@@ -136,7 +136,7 @@ func (n *node) homeOf(s stray) *place {
 	}
 	var found []place
 	for _, at := range n.ignored.places {
-		if at.property.Name == s.key && !(at.inList && len(s.hidden) > 0) && !slices.Equal(at.path, s.path()) {
+		if at.property.Name == s.key && (!at.inList || len(s.hidden) == 0) && !slices.Equal(at.path, s.path()) {
 			found = append(found, at)
 		}
 	}

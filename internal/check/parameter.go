@@ -29,12 +29,11 @@ func moveValue(n *node, from, to jsontree.Path, value *jsontree.Value) []edit.Op
 }
 
 // offerChoices lists the choices for the value at the path, and repairs it if one of them is near.
-func (f *Finding) offerChoices(n *node, path jsontree.Path, written string, choices []string) *Finding {
+func (f *Finding) offerChoices(n *node, path jsontree.Path, written string, choices []string) {
 	f.advise("%s The choices are %s.", suggest.DidYouMean(written, choices), suggest.List(choices))
 	if nearest, ok := suggest.Nearest(written, choices); ok {
 		f.fix(Medium, edit.Set(n.name, path, jsontree.NewString(nearest)))
 	}
-	return f
 }
 
 // soleStranger returns the object's only key that is not among the known ones, or "".
