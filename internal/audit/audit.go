@@ -2,14 +2,17 @@
 package audit
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/redact"
 	"github.com/sluice-mcp/sluice/internal/store"
 )
 
@@ -23,103 +26,121 @@ const (
 	Failed  Outcome = "error"
 )
 
+// system is the actor of what Sluice does by itself.
+const system = "system"
+
 // Event is something to record.
 type Event struct {
-	Actor       string
-	Action      string
-	SubjectType string
-	SubjectID   string
-	Outcome     Outcome
-	Detail      Detail
+	// At is the present if it is zero.
+	At          time.Time `json:"occurredAt"`
+	Actor       string    `json:"actor"`
+	Action      string    `json:"action"`
+	SubjectType string    `json:"subjectType"`
+	SubjectID   string    `json:"subjectId"`
+	Outcome     Outcome   `json:"outcome"`
+	Detail      Detail    `json:"detail"`
 }
 
 // Detail has a field for each thing that may be recorded, so that no value gets in by accident.
 type Detail struct {
-	Tool       string `json:"tool,omitempty"`
-	Effect     string `json:"effect,omitempty"`
-	WorkflowID string `json:"workflowId,omitempty"`
-	SnapshotID int64  `json:"snapshotId,omitzero"`
-	Revision   string `json:"revision,omitempty"`
-	Code       string `json:"code,omitempty"`
+	Tool        string `json:"tool,omitempty"`
+	Action      string `json:"action,omitempty"`
+	Effect      string `json:"effect,omitempty"`
+	WorkflowID  string `json:"workflowId,omitempty"`
+	TargetID    string `json:"targetId,omitempty"`
+	OperationID string `json:"operationId,omitempty"`
+	SnapshotID  int64  `json:"snapshotId,omitzero"`
+	Revision    string `json:"revision,omitempty"`
+	Rule        string `json:"rule,omitempty"`
+	Via         string `json:"via,omitempty"`
+	Code        string `json:"code,omitempty"`
+	DurationMs  int64  `json:"durationMs,omitzero"`
+	Count       int64  `json:"count,omitzero"`
 }
 
-var firstHash = strings.Repeat("0", 64)
+// Append adds events to the chain, in the transaction of the change that they record.
+func Append(tx *store.Tx, events ...Event) error {
+	fit := make([]Event, len(events))
+	for i, e := range events {
+		fit[i] = e.fit()
+	}
+	return link(tx, fit)
+}
 
-// Append adds an event to the chain, in the transaction of the change that it records.
-func Append(tx *store.Tx, e Event) error {
-	seq, hash, err := tx.AuditTip()
+// link appends events that are already fit.
+func link(tx *store.Tx, events []Event) error {
+	ends, err := tx.AuditEnds()
+	if errors.Is(err, store.ErrAuditSeal) {
+		return problem.New(problem.NotConfigured, "%w", err).
+			WithHint("Sluice changes nothing that it cannot record. Restore sluice.db from a backup, or move it aside to begin anew.")
+	}
 	if err != nil {
 		return err
 	}
-	detail, err := jsontree.Marshal(e.Detail)
-	if err != nil {
-		return err
+	rows := make([]store.AuditRow, len(events))
+	for i, e := range events {
+		detail, err := jsontree.Marshal(e.Detail)
+		if err != nil {
+			return err
+		}
+		rows[i] = store.AuditRow{
+			Seq: ends.Tip.Seq + 1, Environment: tx.Environment(), PrevHash: ends.Tip.Hash, OccurredAt: e.At,
+			Actor: e.Actor, Action: e.Action, SubjectType: e.SubjectType, SubjectID: e.SubjectID, Outcome: string(e.Outcome), Detail: string(detail),
+		}
+		rows[i].Hash = hashOf(&rows[i])
+		ends.Tip = linkOf(&rows[i])
 	}
-	row := &store.AuditRow{
-		Seq: seq + 1, Environment: tx.Environment(), PrevHash: cmp.Or(hash, firstHash), OccurredAt: time.Now(),
-		Actor: e.Actor, Action: e.Action, SubjectType: e.SubjectType, SubjectID: e.SubjectID, Outcome: string(e.Outcome), Detail: string(detail),
-	}
-	row.Hash = hashOf(row)
-	return tx.AppendAudit(row)
+	return tx.AppendAudit(rows, ends)
 }
+
+// fit returns the event as it may be stored.
+func (e Event) fit() Event {
+	if e.At.IsZero() {
+		e.At = time.Now()
+	}
+	d := &e.Detail
+	for _, field := range []*string{
+		&e.Actor, &e.Action, &e.SubjectType, &e.SubjectID, (*string)(&e.Outcome),
+		&d.Tool, &d.Action, &d.Effect, &d.WorkflowID, &d.TargetID, &d.OperationID, &d.Revision, &d.Rule, &d.Via, &d.Code,
+	} {
+		*field = fitText(*field)
+	}
+	return e
+}
+
+const longestField = 256
+
+// fitText leaves a long text out whole: cutting it could keep a part of a secret that is no longer known as one.
+func fitText(given string) string {
+	if len(given) <= longestField {
+		text := strings.ReplaceAll(strings.ToValidUTF8(given, "\ufffd"), "\x00", "\ufffd")
+		var out strings.Builder
+		at := 0
+		for _, secret := range redact.Find("", text) {
+			out.WriteString(text[at:secret.Start])
+			out.WriteString("[secret]")
+			at = secret.End
+		}
+		if out.WriteString(text[at:]); out.Len() <= longestField {
+			return out.String()
+		}
+	}
+	return fmt.Sprintf("[%d bytes]", len(given))
+}
+
+func linkOf(r *store.AuditRow) store.AuditLink { return store.AuditLink{Seq: r.Seq, Hash: r.Hash} }
+
+func timeText(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // hashOf is the SHA-256 of a compact JSON list of the row's fields, all as strings.
 func hashOf(r *store.AuditRow) string {
 	fields := jsontree.NewArray()
 	for _, field := range []string{
-		fmt.Sprint(r.Seq), r.PrevHash, r.OccurredAt.UTC().Format("2006-01-02T15:04:05.000Z"), r.Environment,
+		strconv.FormatInt(r.Seq, 10), r.PrevHash, timeText(r.OccurredAt), r.Environment,
 		r.Actor, r.Action, r.SubjectType, r.SubjectID, r.Outcome, r.Detail,
 	} {
 		fields.Append(jsontree.NewString(field))
 	}
 	sum := sha256.Sum256(fields.Bytes())
 	return "sha256:" + hex.EncodeToString(sum[:])
-}
-
-// Verification is the result of checking the chain.
-type Verification struct {
-	OK      bool  `json:"ok"`
-	Entries int64 `json:"entries"`
-	// FirstBreak is the number of the first row that is wrong or missing.
-	FirstBreak int64  `json:"firstBreakSeq,omitzero"`
-	Reason     string `json:"reason,omitempty"`
-}
-
-const pageSize = 1000
-
-// Verify recomputes the whole chain and compares its end with the sealed tip.
-func Verify(tx *store.Tx) (Verification, error) {
-	var count int64
-	broken := func(reason string) (Verification, error) {
-		return Verification{Entries: count, FirstBreak: count + 1, Reason: reason}, nil
-	}
-	last := firstHash
-	for {
-		rows, err := tx.AuditRows(count, pageSize)
-		if err != nil {
-			return Verification{}, err
-		}
-		if len(rows) == 0 {
-			break
-		}
-		for i := range rows {
-			switch row := &rows[i]; {
-			case row.Seq != count+1:
-				return broken("the row is missing")
-			case row.PrevHash != last || row.Hash != hashOf(row):
-				return broken("the row was changed")
-			default:
-				count, last = row.Seq, row.Hash
-			}
-		}
-	}
-	switch seq, hash, err := tx.AuditTip(); {
-	case err != nil:
-		return broken(err.Error())
-	case seq > count:
-		return broken("the last rows are missing")
-	case seq != count || cmp.Or(hash, firstHash) != last:
-		return broken("the chain does not end at its sealed tip, so it was rewritten")
-	}
-	return Verification{OK: true, Entries: count}, nil
 }

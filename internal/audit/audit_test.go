@@ -17,8 +17,8 @@ func TestChangedOrRemovedRowBreaksTheChain(t *testing.T) {
 		`DELETE FROM audit WHERE seq = 1`:                              1,
 		`DELETE FROM audit WHERE seq = 3`:                              3,
 		`DELETE FROM audit`:                                            1,
-		`DELETE FROM audit_tips`:                                       4,
-		`UPDATE audit_tips SET sealed = 'forged'`:                      4,
+		`DELETE FROM audit_tips`:                                       1,
+		`UPDATE audit_tips SET sealed = 'forged'`:                      1,
 	} {
 		t.Run(tampering, func(t *testing.T) {
 			home := t.TempDir()

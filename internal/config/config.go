@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-mcp/sluice/internal/audit"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
@@ -29,6 +30,8 @@ type Config struct {
 	LogLevel slog.Level
 	N8N      n8n.Config
 	Disabled Disabled
+
+	Retention audit.Retention
 }
 
 // HasInstance reports whether an n8n is configured.
@@ -52,6 +55,9 @@ func Load(getenv func(string) string) (*Config, error) {
 	c.N8N, errs[2] = instance(env, f, c.Home)
 	c.Disabled, errs[3] = parseDisabled(env("DISABLED_TOOLS"), env("DISABLED_TOOL_OPERATIONS"))
 	if err := errors.Join(errs[:]...); err != nil {
+		return nil, problem.New(problem.NotConfigured, "%w", err)
+	}
+	if c.Retention, err = retention(env, f.Retention); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
 	return c, nil

@@ -23,6 +23,7 @@ type file struct {
 		CAFile  string            `yaml:"caFile"`
 		Headers map[string]string `yaml:"headers"`
 	} `yaml:"n8n"`
+	Retention retentionFile `yaml:"retention"`
 }
 
 func readFile(home string) (*file, error) {

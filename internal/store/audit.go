@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
+	"strings"
 	"time"
 )
 
@@ -22,42 +24,129 @@ type AuditRow struct {
 	Detail      string
 }
 
+// AuditLink names a row by its number and hash.
+type AuditLink struct {
+	Seq  int64
+	Hash string
+}
+
+// AuditEnds are the two ends of a chain. They are stored sealed, so only a holder of the key can move them.
+type AuditEnds struct {
+	// Start is the link before the first row that is kept, and Tip the last row. In an empty chain they are equal.
+	Start, Tip AuditLink
+}
+
+// ErrAuditSeal says that the sealed ends cannot be trusted.
+var ErrAuditSeal = errors.New("the audit trail's seal was removed or changed")
+
 // Environment is the id of the environment that the store shows.
 func (s *Store) Environment() string { return s.env }
 
-// AuditTip returns the number and hash of the last row that was appended; 0 if there is none.
-func (tx *Tx) AuditTip() (seq int64, hash string, err error) {
-	var sealed []byte
-	err = tx.row(`SELECT sealed FROM audit_tips WHERE org_id = $1`, tx.org).Scan(&sealed)
-	if errors.Is(err, sql.ErrNoRows) {
-		return 0, "", nil
+// startAudit seals an empty chain in a database that holds nothing yet. As nothing else makes a seal,
+// a missing one always means that it was removed.
+func (tx *Tx) startAudit() error {
+	var used bool
+	err := tx.row(`SELECT EXISTS (SELECT 1 FROM organizations) OR EXISTS (SELECT 1 FROM environments)
+		OR EXISTS (SELECT 1 FROM operations) OR EXISTS (SELECT 1 FROM snapshots)`).Scan(&used)
+	if err != nil || used {
+		return err
 	}
-	if err != nil {
-		return 0, "", err
-	}
-	tip, err := tx.box.open(sealed, tx.tipLabel())
-	if err != nil {
-		return 0, "", err
-	}
-	_, err = fmt.Sscan(string(tip), &seq, &hash)
-	return seq, hash, err
+	origin := AuditLink{Hash: strings.Repeat("0", 64)}
+	return tx.exec(`INSERT INTO audit_tips (org_id, sealed) VALUES ($1, $2)`, tx.org, tx.sealEnds(AuditEnds{origin, origin}))
 }
 
-func (s *Store) tipLabel() string { return s.org + " audit tip" }
+// AuditEnds returns the sealed ends, or ErrAuditSeal.
+func (tx *Tx) AuditEnds() (e AuditEnds, err error) {
+	var sealed []byte
+	if err := tx.row(`SELECT sealed FROM audit_tips WHERE org_id = $1`, tx.org).Scan(&sealed); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return e, err
+	}
+	text, err := tx.box.open(sealed, tx.endsLabel())
+	if err != nil {
+		return e, ErrAuditSeal
+	}
+	_, err = fmt.Sscan(string(text), &e.Start.Seq, &e.Start.Hash, &e.Tip.Seq, &e.Tip.Hash)
+	return e, err
+}
 
-// AppendAudit adds a row and makes it the tip.
-func (tx *Tx) AppendAudit(r *AuditRow) error {
-	return errors.Join(
-		tx.exec(`INSERT INTO audit (org_id, env_id, seq, prev_hash, entry_hash, occurred_at, actor, action, subject_type, subject_id, outcome, detail)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-			tx.org, r.Environment, r.Seq, r.PrevHash, r.Hash, r.OccurredAt.UnixMilli(), r.Actor, r.Action, r.SubjectType, r.SubjectID, r.Outcome, r.Detail),
-		tx.exec(`INSERT INTO audit_tips (org_id, sealed) VALUES ($1, $2) ON CONFLICT (org_id) DO UPDATE SET sealed = excluded.sealed`,
-			tx.org, tx.box.seal(fmt.Appendln(nil, r.Seq, r.Hash), tx.tipLabel())))
+func (s *Store) endsLabel() string { return s.org + " audit ends" }
+
+func (s *Store) sealEnds(e AuditEnds) []byte {
+	return s.box.seal(fmt.Appendln(nil, e.Start.Seq, e.Start.Hash, e.Tip.Seq, e.Tip.Hash), s.endsLabel())
+}
+
+func (tx *Tx) moveAuditEnds(e AuditEnds) error {
+	return tx.exec(`UPDATE audit_tips SET sealed = $2 WHERE org_id = $1`, tx.org, tx.sealEnds(e))
+}
+
+// AppendAudit adds rows and seals the ends that the chain then has.
+func (tx *Tx) AppendAudit(rows []AuditRow, ends AuditEnds) error {
+	insert, err := tx.tx.PrepareContext(tx.ctx, `INSERT INTO audit (org_id, `+auditColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`)
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+	for _, r := range rows {
+		if _, err := insert.ExecContext(tx.ctx, tx.org, r.Seq, r.Environment, r.PrevHash, r.Hash, r.OccurredAt.UnixMilli(),
+			r.Actor, r.Action, r.SubjectType, r.SubjectID, r.Outcome, r.Detail); err != nil {
+			return err
+		}
+	}
+	return tx.moveAuditEnds(ends)
 }
 
 // AuditRows returns the organisation's rows after a number, oldest first.
 func (tx *Tx) AuditRows(after int64, limit int) ([]AuditRow, error) {
 	return collect(tx, scanAuditRow, `SELECT `+auditColumns+` FROM audit WHERE org_id = $1 AND seq > $2 ORDER BY seq LIMIT $3`, tx.org, after, limit)
+}
+
+// EachAuditRow visits all of the organisation's rows, oldest first, until visit returns an error.
+func (tx *Tx) EachAuditRow(visit func(*AuditRow) error) error {
+	rows, err := tx.tx.QueryContext(tx.ctx, `SELECT `+auditColumns+` FROM audit WHERE org_id = $1 ORDER BY seq`, tx.org)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var row AuditRow
+		if err := scanAuditRow(rows, &row); err != nil {
+			return err
+		}
+		if err := visit(&row); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// AuditQuery picks rows. A zero field picks all.
+type AuditQuery struct {
+	Before         int64
+	Since          time.Time
+	Actor, Outcome string
+	// Action also matches the actions that continue it after a dot.
+	Action string
+	About  []AuditTopic
+	Limit  int
+}
+
+// AuditTopic matches a row with this subject, or whose detail contains the text.
+type AuditTopic struct{ SubjectID, InDetail string }
+
+// FindAuditRows returns the organisation's matching rows, newest first.
+func (tx *Tx) FindAuditRows(q AuditQuery) ([]AuditRow, error) {
+	if q.Before == 0 {
+		q.Before = math.MaxInt64
+	}
+	query := `SELECT ` + auditColumns + ` FROM audit WHERE org_id = $1 AND seq < $3 AND occurred_at >= $4
+		AND $5 IN ('', actor) AND $6 IN ('', outcome) AND ($7 IN ('', action) OR substr(action, 1, length($7) + 1) = $7 || '.')`
+	args := []any{tx.org, q.Limit, q.Before, q.Since.UnixMilli(), q.Actor, q.Outcome, q.Action}
+	for _, topic := range q.About {
+		// LIKE would ignore case in SQLite, and the two databases name their substring search differently.
+		query += fmt.Sprintf(` AND (subject_id = $%d OR replace(detail, $%d, '') <> detail)`, len(args)+1, len(args)+2)
+		args = append(args, topic.SubjectID, topic.InDetail)
+	}
+	return collect(tx, scanAuditRow, query+` ORDER BY seq DESC LIMIT $2`, args...)
 }
 
 const auditColumns = `seq, env_id, prev_hash, entry_hash, occurred_at, actor, action, subject_type, subject_id, outcome, detail`

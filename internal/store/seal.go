@@ -69,7 +69,7 @@ func (tx *Tx) loadKey(key string) error {
 		return err
 	}
 	if fresh {
-		return tx.exec(`INSERT INTO key_check (sealed) VALUES ($1)`, tx.box.seal(nil, label))
+		return errors.Join(tx.exec(`INSERT INTO key_check (sealed) VALUES ($1)`, tx.box.seal(nil, label)), tx.startAudit())
 	}
 	if _, err := tx.box.open(check, label); err != nil {
 		return errors.New("it was encrypted with another key; put back its key file or SLUICE_KEY")

@@ -81,8 +81,8 @@ CREATE TABLE audit (
     FOREIGN KEY (org_id, env_id) REFERENCES environments (org_id, id)
 );
 
--- The end of each chain, sealed with the key, so that a cut or recomputed chain shows.
+-- Both ends of each chain, sealed with the key, so that a cut or recomputed chain shows. Every organisation has one from its start.
 CREATE TABLE audit_tips (
-    org_id TEXT PRIMARY KEY REFERENCES organizations (id),
+    org_id TEXT PRIMARY KEY REFERENCES organizations (id) DEFERRABLE INITIALLY DEFERRED,
     sealed BYTEA NOT NULL
 );
