@@ -1,4 +1,4 @@
-// Package redact finds secrets in workflows and text.
+// Package redact finds secrets in workflows and text, and hides them behind placeholders.
 //
 // It knows a secret by its issuer's format, by the name that it is given, or by its place in a URL or header.
 // A secret with none of these signs cannot be told from other text.
@@ -82,6 +82,9 @@ func named(text string, start, end int, kind nameKind) (Secret, bool) {
 
 // atWord returns the secret that the word text[start:end] begins or announces.
 func atWord(text string, start, end int) (Secret, bool) {
+	if marks := placeholders(text[start:end]); marks != nil {
+		return Secret{start + marks[0].start, start + marks[0].end, "a secret"}, true
+	}
 	if secret, ok := marked(text, start); ok && !isSample(text[secret.Start:secret.End]) {
 		return secret, true
 	}
