@@ -58,6 +58,20 @@ type Detail struct {
 	Count       int64  `json:"count,omitzero"`
 }
 
+// String lists the fields that are set, as name=value.
+func (d Detail) String() string {
+	fields, _ := jsontree.From(d) // strings and numbers always encode
+	var parts []string
+	for name, value := range fields.Members() {
+		text := value.Text()
+		if strings.ContainsAny(text, ` ="`) {
+			text = value.String()
+		}
+		parts = append(parts, name+"="+text)
+	}
+	return strings.Join(parts, " ")
+}
+
 // Append adds events to the chain, in the transaction of the change that they record.
 func Append(tx *store.Tx, events ...Event) error {
 	fit := make([]Event, len(events))

@@ -47,6 +47,7 @@ func Run(ctx context.Context, p Process) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
+	root.AddCommand(auditCommand(p))
 	root.SetArgs(p.Args)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
