@@ -20,7 +20,7 @@ var order = strings.Fields(`
 	config
 	gate audit policy
 	catalogsync store n8n
-	repair check shape edit layout diff search
+	repair draw check shape edit layout diff search
 	workfile sarif redact catalog workflow js python textfile suggest problem jsontree
 `)
 

@@ -46,7 +46,7 @@ func Run(ctx context.Context, p Process) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
+	root.AddCommand(serveCommand(p), drawCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
 	root.AddCommand(auditCommand(p))
 	root.SetArgs(p.Args)
 	root.SetOut(p.Stdout)

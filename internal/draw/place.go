@@ -1,0 +1,103 @@
+package draw
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Sizes follow n8n's canvas, so that stored positions look as they do there.
+const (
+	nodeSize   = 96
+	subSize    = 80
+	rootWidth  = 224
+	portHeight = 32
+	// captionHeight is the room below a node for its name and type.
+	captionHeight = 60
+	farthest      = 1 << 28
+	// Empty bands wider than these are narrowed, so that one stray node does not shrink the rest.
+	widestGap, tallestGap = 400, 320
+)
+
+// place gives each node its size and final position. No node covers another.
+func (g *graph) place() {
+	for _, n := range g.nodes {
+		n.x, n.y = math.Round(max(min(n.x, farthest), -farthest)), math.Round(max(min(n.y, farthest), -farthest))
+		n.w, n.h = nodeSize, nodeSize+portHeight*float64(max(n.outputs, n.inputs, 2)-2)
+		if len(n.slots) > 0 {
+			n.w = rootWidth
+		} else if n.sub {
+			n.w, n.h = subSize, subSize
+		}
+	}
+	narrow(g.nodes, widestGap, func(n *node) (*float64, float64) { return &n.x, n.w })
+	narrow(g.nodes, tallestGap, func(n *node) (*float64, float64) { return &n.y, n.h })
+	g.separate()
+	g.orderSlots()
+}
+
+func narrow(nodes []*node, widest float64, span func(*node) (start *float64, size float64)) {
+	sorted := slices.SortedStableFunc(slices.Values(nodes), func(a, b *node) int {
+		first, _ := span(a)
+		second, _ := span(b)
+		return cmp.Compare(*first, *second)
+	})
+	var shift, end float64
+	for i, n := range sorted {
+		start, size := span(n)
+		if i == 0 {
+			shift = *start
+		}
+		shift += max(*start-shift-end-widest, 0)
+		*start -= shift
+		end = max(end, *start+size)
+	}
+}
+
+// separate moves a node down while it covers an earlier one, as a removed node often does its successor.
+func (g *graph) separate() {
+	const cell, step, tries = 32, 176, 4
+	taken := map[[2]int]bool{}
+	var bottom float64
+	for _, n := range g.nodes {
+		for try := 0; ; try++ {
+			var cells [][2]int
+			for x := int(n.x) / cell; x <= int(n.x+n.w-1)/cell; x++ {
+				for y := int(n.y) / cell; y <= int(n.y+n.h-1)/cell; y++ {
+					cells = append(cells, [2]int{x, y})
+				}
+			}
+			if !slices.ContainsFunc(cells, func(c [2]int) bool { return taken[c] }) {
+				for _, c := range cells {
+					taken[c] = true
+				}
+				break
+			}
+			if n.y += step; try == tries {
+				n.y = bottom + step - nodeSize
+			}
+		}
+		bottom = max(bottom, n.y+n.h)
+	}
+}
+
+// orderSlots sorts each node's slots as its sub-nodes lie, so that their links do not cross.
+func (g *graph) orderSlots() {
+	type slot struct {
+		of   *node
+		kind string
+	}
+	at := map[slot]float64{}
+	for _, l := range g.links {
+		at[slot{l.to, l.kind}] = l.from.x
+	}
+	for _, n := range g.nodes {
+		slices.SortStableFunc(n.slots, func(a, b string) int { return cmp.Compare(at[slot{n, a}], at[slot{n, b}]) })
+	}
+}
+
+// along is where the i-th of count ports lies on a side.
+func along(start, size float64, i, count int) float64 {
+	count = max(count, 1)
+	return math.Round(start + size*(float64(max(min(i, count-1), 0))+0.5)/float64(count))
+}
