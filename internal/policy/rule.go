@@ -1,0 +1,144 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/sluice-mcp/sluice/internal/suggest"
+)
+
+// rule matches when all its selectors do. A selector is nil, or a list of alternatives.
+type rule struct {
+	name, reason string
+	line         int
+	verdict      Verdict
+
+	effects, tools, actions []string
+	ids, names, tags        []string
+	// has selects by the workflow's reach afterwards, and adds by what the change adds.
+	has, adds reachSelector
+	when      *condition
+}
+
+func (r *rule) coversReads() bool { return slices.Contains(r.effects, Read.String()) }
+
+// match says why the rule does not match, or else what in the reach made it match.
+func (r *rule) match(in Input) (matched bool, why string, err error) {
+	switch {
+	case in.Effect == Read && !r.coversReads():
+		return false, "only a rule that names the effect read applies to reads", nil
+	case r.effects != nil && !slices.Contains(r.effects, in.Effect.String()):
+		return false, mismatch("effect", in.Effect.String(), r.effects), nil
+	case r.tools != nil && !globs(r.tools, in.Tool):
+		return false, mismatch("tool", in.Tool, r.tools), nil
+	case r.actions != nil && !slices.Contains(r.actions, in.Action):
+		return false, mismatch("action", in.Action, r.actions), nil
+	}
+	if why := r.missesWorkflow(in.Workflow); why != "" {
+		return false, why, nil
+	}
+	if r.verdict == Allow {
+		if why := r.has.uncovered(in.Reach); why != "" {
+			return false, why, nil
+		}
+	} else {
+		has, hasWhy := r.has.touches(in.Reach, "the workflow has")
+		if !has {
+			return false, hasWhy, nil
+		}
+		adds, addsWhy := r.adds.touches(in.Added, "the change adds")
+		if !adds {
+			return false, addsWhy, nil
+		}
+		why = join(hasWhy, addsWhy)
+	}
+	if r.when != nil {
+		if holds, err := r.when.holds(in); !holds {
+			return false, "its condition is false", err
+		}
+	}
+	return true, why, nil
+}
+
+// missesWorkflow says why the id, name and tag selectors do not match, or returns "".
+func (r *rule) missesWorkflow(w *Workflow) string {
+	switch {
+	case r.ids == nil && r.names == nil && r.tags == nil:
+	case w == nil:
+		return "the target is no workflow"
+	case r.ids != nil && !slices.Contains(r.ids, w.ID):
+		return mismatch("id", w.ID, r.ids)
+	case r.names != nil && !globs(r.names, w.Name):
+		return mismatch("name", w.Name, r.names)
+	case r.tags != nil && !slices.ContainsFunc(w.Tags, func(tag string) bool { return globs(r.tags, tag) }):
+		return "the workflow has no tag " + suggest.List(r.tags)
+	}
+	return ""
+}
+
+func (r *rule) say(why string) string {
+	reason := fmt.Sprintf("the rule %q %s it", r.name, r.verdict.verb())
+	if why != "" {
+		reason += ", as " + why
+	}
+	if r.reason != "" {
+		reason += " (" + strings.TrimSuffix(r.reason, ".") + ")"
+	}
+	return reason
+}
+
+func (r *rule) mentions(names []string) (found []Mention) {
+	for _, name := range names {
+		if !strings.Contains(name, "*") {
+			found = append(found, Mention{name, r.line})
+		}
+	}
+	return found
+}
+
+func mismatch(what, actual string, wanted []string) string {
+	return fmt.Sprintf("the %s is %q, not %s", what, actual, suggest.List(wanted))
+}
+
+func join(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + " and " + b
+}
+
+// fold makes texts equal that differ only in case, outer space or how their accents are encoded.
+func fold(text string) string { return norm.NFC.String(cases.Fold().String(strings.TrimSpace(text))) }
+
+func foldedTags(w *Workflow) []string {
+	tags := make([]string, len(w.Tags))
+	for i, tag := range w.Tags {
+		tags[i] = fold(tag)
+	}
+	slices.Sort(tags)
+	return slices.Compact(tags)
+}
+
+func globs(patterns []string, text string) bool {
+	text = fold(text)
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return glob(fold(pattern), text) })
+}
+
+// glob knows only *, since workflows' names are full of brackets, slashes and question marks.
+func glob(pattern, text string) bool {
+	parts := strings.Split(pattern, "*")
+	rest, ok := strings.CutPrefix(text, parts[0])
+	if len(parts) == 1 || !ok {
+		return ok && rest == ""
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		if _, rest, ok = strings.Cut(rest, part); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(rest, parts[len(parts)-1])
+}

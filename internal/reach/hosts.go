@@ -1,0 +1,191 @@
+package reach
+
+import (
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+)
+
+// addressNames are the parameters of n8n's own nodes whose address is called or fetched. Others, such as a contact's
+// websiteUrl, are only data; no description tells the two apart.
+var addressNames = []string{
+	"url", "baseurl", "apiurl", "endpoint", "endpointurl", "sseendpoint", "proxy", "proxyurl", "proxy_grpc", "nexturl",
+	"feedurl", "workflowurl", "webhookuri", "webhookurl", "schemaregistryurl", "sourcerepository", "targetrepository",
+	"fileurl", "documenturl", "documenturls", "imageurl", "imageurls", "audiourl", "audiourls", "videourl", "videourls",
+	"attachmentsurls", "lastframeimageurl", "subjectreferenceimageurl",
+}
+
+func (n *node) takesAddress(name string) bool {
+	name = strings.ToLower(name)
+	if n.builtIn {
+		return slices.Contains(addressNames, name)
+	}
+	return containsAny(name, "url", "endpoint", "proxy") || strings.HasSuffix(name, "uri") ||
+		slices.Contains([]string{"host", "hostname", "server", "domain"}, name)
+}
+
+// hosts reads the parameters as written, hidden ones too: the instance may be newer than the catalogue.
+func (n *node) hosts() {
+	n.addresses("", n.Parameters())
+	if n.config == nil {
+		return
+	}
+	for p := range n.config.All() {
+		switch {
+		case p.Given == nil && p.Type == "string":
+			n.addresses(p.Name, p.Value)
+		case p.Composite() && computed(p.Given) && n.holdsAddress(p.Property):
+			n.mark(markHost, p.Given, n.credentialIDs())
+		}
+	}
+}
+
+func (n *node) holdsAddress(p *catalog.Property) bool {
+	inside := func(fields *catalog.Properties) bool {
+		return fields != nil && slices.ContainsFunc(fields.List, n.holdsAddress)
+	}
+	return n.takesAddress(p.Name) || inside(p.Fields) ||
+		slices.ContainsFunc(p.Groups, func(g catalog.Group) bool { return inside(g.Fields) })
+}
+
+func (n *node) addresses(name string, v *jsontree.Value) {
+	switch {
+	case v.Is(jsontree.Array):
+		for _, item := range v.Items() {
+			n.addresses(name, item)
+		}
+	case v.Has("__rl") && n.takesAddress(name):
+		n.addresses(name, v.Get("value"))
+	case v.Is(jsontree.Object):
+		// A resource mapper's values are columns, whatever they are called.
+		if v.Has("mappingMode") && name == "columns" {
+			return
+		}
+		for key, member := range v.Members() {
+			n.addresses(key, member)
+		}
+	case v.Str() != "" && n.takesAddress(name):
+		n.address(v, strings.HasSuffix(strings.ToLower(name), "urls"))
+	}
+}
+
+func (n *node) address(v *jsontree.Value, several bool) {
+	text, open := literal(v), computed(v)
+	if open {
+		text, _, _ = strings.Cut(text, "{{")
+	}
+	parts := []string{text}
+	if several {
+		if parts = strings.Split(text, ","); open {
+			parts = append(parts, "") // the expression may yield further addresses
+		}
+	}
+	for i, part := range parts {
+		if strings.HasPrefix(strings.ToLower(strings.TrimSpace(part)), "file:") {
+			n.markWhole(markFile)
+			continue
+		}
+		switch host := hostOf(part, open && i == len(parts)-1); host {
+		case "":
+		case AnyHost:
+			n.mark(markHost, v, n.credentialIDs())
+		default:
+			n.reach.Hosts = append(n.reach.Hosts, host)
+		}
+	}
+}
+
+// hostOf returns the host of an address, "" if it has none, and AnyHost where parsers could differ.
+// open says that unknown text follows.
+func hostOf(address string, open bool) string {
+	rest, scheme := strings.TrimSpace(address), ""
+	if before, after, found := strings.Cut(rest, ":"); found && only(strings.ToLower(before), letters+digits+"+") {
+		lower := strings.ToLower(before)
+		if lower == "data" {
+			return ""
+		}
+		if strings.HasPrefix(after, "//") || defaultPort(lower) != 0 {
+			scheme, rest = lower, strings.TrimLeft(after, "/")
+		}
+	}
+	if strings.HasPrefix(rest, "//") {
+		rest = strings.TrimLeft(rest, "/")
+	}
+	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
+		// After a lone slash, an expression could supply the second and then a host.
+		if open && rest == "/" {
+			return AnyHost
+		}
+		rest = rest[:end]
+	} else if open {
+		return AnyHost
+	}
+	if rest == "" {
+		return ""
+	}
+	// A backslash ends the host for some parsers only, and braces are a tool's placeholders.
+	if strings.ContainsAny(rest, `\{}`) {
+		return AnyHost
+	}
+	return canonical(rest[strings.LastIndexByte(rest, '@')+1:], defaultPort(scheme))
+}
+
+const (
+	letters = "abcdefghijklmnopqrstuvwxyz"
+	digits  = "0123456789"
+)
+
+func only(text, allowed string) bool { return text != "" && strings.Trim(text, allowed) == "" }
+
+func defaultPort(scheme string) uint64 {
+	switch scheme {
+	case "http", "ws":
+		return 80
+	case "https", "wss":
+		return 443
+	}
+	return 0
+}
+
+// canonical gives each host one spelling. One that would need decoding first, such as 0x7f.1 or %65vil.test, is AnyHost.
+func canonical(authority string, usual uint64) string {
+	if strings.ContainsFunc(authority, func(r rune) bool { return r > '~' }) {
+		return AnyHost
+	}
+	host, port := strings.ToLower(authority), ""
+	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
+		if host, port = host[:colon], host[colon+1:]; port != "" {
+			number, err := strconv.ParseUint(port, 10, 16)
+			if err != nil {
+				return AnyHost
+			}
+			if port = ":" + strconv.FormatUint(number, 10); number == usual {
+				port = ""
+			}
+		}
+	}
+	if inner, bracketed := strings.CutPrefix(host, "["); bracketed {
+		ip, err := netip.ParseAddr(strings.TrimSuffix(inner, "]"))
+		if err != nil || ip.Zone() != "" {
+			return AnyHost
+		}
+		if ip = ip.Unmap(); ip.Is4() {
+			return ip.String() + port
+		}
+		return "[" + ip.String() + "]" + port
+	}
+	host = strings.TrimRight(host, ".")
+	if last := host[strings.LastIndexByte(host, '.')+1:]; only(last, digits) || strings.HasPrefix(last, "0x") {
+		if _, err := netip.ParseAddr(host); err != nil {
+			return AnyHost
+		}
+	}
+	if !only(host, letters+digits+".-_") || len(host) > 253 {
+		return AnyHost
+	}
+	return host + port
+}
