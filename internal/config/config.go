@@ -30,6 +30,8 @@ type Config struct {
 	LogLevel slog.Level
 	N8N      n8n.Config
 	Disabled Disabled
+	// Policy is never nil.
+	Policy *policy.Policy
 
 	Retention audit.Retention
 }
@@ -49,6 +51,7 @@ func Load(getenv func(string) string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.Policy = f.policy
 	var errs [4]error
 	c.Mode, errs[0] = policy.ParseMode(cmp.Or(env("SLUICE_MODE"), f.Mode))
 	c.LogLevel, errs[1] = logLevel(env("LOG_LEVEL"))

@@ -8,7 +8,9 @@ import (
 	"syscall"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
 
+	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/textfile"
 )
@@ -23,11 +25,14 @@ type file struct {
 		CAFile  string            `yaml:"caFile"`
 		Headers map[string]string `yaml:"headers"`
 	} `yaml:"n8n"`
+	// Policy only lets the key pass: policy.Load reads the section, to report all its faults at once.
+	Policy    ast.Node `yaml:"policy"`
+	policy    *policy.Policy
 	Retention retentionFile `yaml:"retention"`
 }
 
 func readFile(home string) (*file, error) {
-	f := &file{}
+	f := &file{policy: policy.Default()}
 	if home == "" {
 		return f, nil
 	}
@@ -47,5 +52,6 @@ func readFile(home string) (*file, error) {
 		}
 		return nil, fault
 	}
-	return f, nil
+	f.policy, err = policy.Load(path, source.Text)
+	return f, err
 }

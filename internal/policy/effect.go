@@ -1,7 +1,10 @@
 // Package policy decides whether something may happen: allow, ask a person, or deny.
 package policy
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Effect is what a call would really do. The zero value is invalid, so that none is left unstated.
 type Effect int
@@ -15,8 +18,28 @@ const (
 	Destroy
 )
 
+var effectNames = []string{"read", "draft", "live", "run", "destroy"}
+
+func (e Effect) valid() bool { return e >= Read && e <= Destroy }
+
 func (e Effect) String() string {
-	return [...]string{"invalid", "read", "draft", "live", "run", "destroy"}[e]
+	if !e.valid() {
+		return "invalid"
+	}
+	return effectNames[e-Read]
+}
+
+// MarshalText gives the effect's name.
+func (e Effect) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+
+// UnmarshalText reads an effect's name.
+func (e *Effect) UnmarshalText(text []byte) error {
+	i := slices.Index(effectNames, string(text))
+	if i < 0 {
+		return fmt.Errorf("the effect is %q; it must be read, draft, live, run or destroy", text)
+	}
+	*e = Read + Effect(i)
+	return nil
 }
 
 // Mode is the operator's choice of how much an agent may do.
@@ -26,6 +49,8 @@ type Mode string
 const (
 	ReadOnly Mode = "read-only"
 	Build    Mode = "build"
+	// Operate only runs registered workflows, so it denies every effect on anything else.
+	Operate Mode = "operate"
 )
 
 // ParseMode reads a mode's name; "" is Build.
@@ -33,10 +58,10 @@ func ParseMode(name string) (Mode, error) {
 	switch mode := Mode(name); mode {
 	case "":
 		return Build, nil
-	case ReadOnly, Build:
+	case ReadOnly, Build, Operate:
 		return mode, nil
 	}
-	return "", fmt.Errorf("the mode is %q; it must be %s or %s", name, ReadOnly, Build)
+	return "", fmt.Errorf("the mode is %q; it must be %s, %s or %s", name, ReadOnly, Build, Operate)
 }
 
 // Verdict is an answer of the policy.
@@ -52,6 +77,8 @@ const (
 // Verdict is what the mode says of an effect.
 func (m Mode) Verdict(effect Effect) Verdict {
 	switch {
+	case m == Operate, !effect.valid():
+		return Deny
 	case effect == Read, m == Build && effect == Draft:
 		return Allow
 	case m == Build && effect > Draft:
