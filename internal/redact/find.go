@@ -17,7 +17,7 @@ type Secret struct {
 	Kind string
 }
 
-// Find returns the secrets in a value, in order and apart. Name is what the value is called, or "".
+// Find returns the secrets in a value, placeholders included, in order and apart. Name is what the value is called, or "".
 func Find(name, text string) []Secret {
 	if kind := classify(name); kind != plainName {
 		start, end := literal(text)
@@ -32,7 +32,11 @@ func Find(name, text string) []Secret {
 			continue
 		}
 		end := runEnd(text, at, "")
-		if secret, ok := atWord(text, at, end); ok {
+		if marks := placeholders(text[at:end]); marks != nil {
+			for _, mark := range marks {
+				found = append(found, Secret{at + mark.start, at + mark.end, "a secret"})
+			}
+		} else if secret, ok := atWord(text, at, end); ok {
 			found, end = append(found, secret), secret.End
 		}
 		at = end
@@ -82,9 +86,6 @@ func named(text string, start, end int, kind nameKind) (Secret, bool) {
 
 // atWord returns the secret that the word text[start:end] begins or announces.
 func atWord(text string, start, end int) (Secret, bool) {
-	if marks := placeholders(text[start:end]); marks != nil {
-		return Secret{start + marks[0].start, start + marks[0].end, "a secret"}, true
-	}
 	if secret, ok := marked(text, start); ok && !isSample(text[secret.Start:secret.End]) {
 		return secret, true
 	}
@@ -94,6 +95,9 @@ func atWord(text string, start, end int) (Secret, bool) {
 	if end == len(text) {
 		return Secret{}, false
 	}
+	if secret, ok := inPhrase(text, start, end); ok {
+		return secret, true
+	}
 	word := text[start:end]
 	switch text[end] {
 	case ':':
@@ -101,6 +105,9 @@ func atWord(text string, start, end int) (Secret, bool) {
 			return inAddress(text, end+len("://"))
 		}
 		if secret, ok := telegramToken(text, start, end); ok {
+			return secret, true
+		}
+		if secret, ok := inDSN(text, end); ok {
 			return secret, true
 		}
 	case ' ':
@@ -144,20 +151,43 @@ func assigned(text, name string, at int, inQuery bool) (Secret, bool) {
 	}
 	sign := at + strings.IndexAny(text[at:], ":=")
 	start := len(text) - len(strings.TrimLeft(strings.TrimLeft(text[sign:], ":="), " \t"))
-	if opening := strings.TrimLeft(text[start:min(start+2, len(text))], `\`); opening != "" && strings.IndexByte("\"'`", opening[0]) >= 0 && !inQuery {
-		quote := text[start : start+strings.IndexByte(text[start:], opening[0])+1]
-		start += len(quote)
-		return named(text, start, closingQuote(text, start, quote), kind)
+	if from, to, ok := quoted(text, start); ok && !inQuery {
+		// In "Password: " + x + "." the quote closes a string, and code follows.
+		if next := strings.TrimLeft(text[from:to], " "); next != "" && strings.IndexByte("+,);", next[0]) >= 0 && (!looksRandom(next) || strings.ContainsAny(next, " .([") || strings.HasSuffix(next, "+")) {
+			return Secret{}, false
+		}
+		return named(text, from, to, kind)
 	}
 	// With no quotes it may as well be a variable, a call or prose.
 	token := start + afterScheme(text[start:min(start+20, len(text))])
 	end := runEnd(text, token, "+/=.~%!@#*")
 	value, tight := text[token:end], text[sign] == '=' && sign == at && start == sign+1
+	if kind == passwordName && isDigits(value) && runEnd(text, token, "") == end {
+		return named(text, token, end, kind)
+	}
+	// A header has all its cookies on one line.
+	for strings.HasSuffix(strings.ToLower(name), "cookie") && strings.Contains(value, "=") && strings.HasPrefix(text[end:], "; ") {
+		next := runEnd(text, end+2, "+/=.~%!@#*:")
+		if !strings.Contains(text[end:next], "=") {
+			break
+		}
+		end = next
+	}
 	isCode := end < len(text) && strings.IndexByte("([?", text[end]) >= 0 || strings.Contains(value, ".") && len(value) < 32
 	if vague && (len(value) < 16 || !looksRandom(value)) || !inQuery && (isCode || !tight && (len(value) < 8 || !strings.ContainsAny(value, "0123456789"))) {
 		return Secret{}, false
 	}
 	return named(text, token, end, max(kind, secretName))
+}
+
+// quoted returns what is between the quotes, which may be escaped, that open at text[at].
+func quoted(text string, at int) (start, end int, ok bool) {
+	opening := strings.TrimLeft(text[at:min(at+4, len(text))], `\`)
+	if opening == "" || strings.IndexByte("\"'`", opening[0]) < 0 {
+		return 0, 0, false
+	}
+	start = at + strings.IndexByte(text[at:], opening[0]) + 1
+	return start, closingQuote(text, start, text[at:start]), true
 }
 
 // closingQuote returns where a quoted value ends, or start if it does not end on its line.

@@ -38,7 +38,9 @@ var formats = []format{
 	{"lin_api_", 30, "", "an API key"}, {"dop_v1_", 40, "", "an API key"}, {"n8n_api_", 20, "", "an API key"},
 	{"sbp_", 30, "", "an API key"}, {"sb_secret_", 20, "", "an API key"}, {"EAA", 80, "", "a Meta token"},
 	{"hooks.slack.com/services/", 20, "/", "a Slack webhook address"},
-	{"discord.com/api/webhooks/", 30, "/", "a Discord webhook address"},
+	{"hooks.slack.com/triggers/", 20, "/", "a Slack webhook address"}, {"hooks.slack.com/workflows/", 20, "/", "a Slack webhook address"},
+	{"discord.com/api/webhooks/", 30, "/", "a Discord webhook address"}, {"discordapp.com/api/webhooks/", 30, "/", "a Discord webhook address"},
+	{"webhook.office.com/webhookb2/", 30, "/@", "a Teams webhook address"}, {"hooks.zapier.com/hooks/catch/", 10, "/", "a Zapier webhook address"},
 }
 
 var formatsByInitial = sync.OnceValue(func() *[256][]*format {
@@ -95,6 +97,8 @@ func privateKey(text string, at int) (Secret, bool) {
 	if length := strings.Index(text[body:end], closing); length >= 0 {
 		end = body + length + len(closing)
 	}
+	// A last backslash escapes the quote that follows.
+	end = body + len(strings.TrimRight(text[body:end], `\`))
 	return Secret{at, end, "a private key"}, end-body > 2*len(closing)
 }
 

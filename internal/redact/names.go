@@ -8,13 +8,13 @@ import (
 
 // A name is that of a secret if, without case and separators, it ends in one of these.
 var (
-	passwordEndings = []string{"password", "passwd", "passphrase", "pwd"}
+	passwordEndings = []string{"password", "passwd", "passphrase", "pwd", "dbpass", "smtppass", "mailpass", "ftppass", "temporarypasswordoptions"}
 	secretEndings   = []string{
 		"secret", "token", "apikey", "authorization", "privatekey", "accesskey", "secretkey", "signingkey", "encryptionkey", "authkey",
 		"appkey", "accountkey", "subscriptionkey", "licensekey", "servicekey", "rolekey", "functionskey", "rapidapikey", "cookie", "xauth",
 	}
-	// These end like a secret and only mark a place in a list.
-	harmlessEndings = []string{"pagetoken", "nexttoken", "paginationtoken", "continuationtoken", "synctoken", "maxtoken", "pertoken"}
+	// These end like a secret and only mark a place in a list, or are a choice.
+	harmlessEndings = []string{"pagetoken", "nexttoken", "paginationtoken", "continuationtoken", "synctoken", "maxtoken", "pertoken", "forcechangepassword"}
 )
 
 type nameKind int
@@ -28,7 +28,7 @@ const (
 
 func classify(name string) nameKind {
 	// This runs for every word of every text, so most are turned away by their last letter.
-	if len(name) < 3 || len(name) > 80 || !strings.ContainsRune("detnyh", unicode.ToLower(rune(name[len(name)-1]))) {
+	if len(name) < 3 || len(name) > 80 || !strings.ContainsRune("detnyhs", unicode.ToLower(rune(name[len(name)-1]))) {
 		return plainName
 	}
 	var buffer [80]byte
@@ -42,9 +42,11 @@ func classify(name string) nameKind {
 		return len(folded) >= len(ending) && string(folded[len(folded)-len(ending):]) == ending
 	}
 	switch {
+	case slices.ContainsFunc(harmlessEndings, endsIn):
+		return plainName
 	case slices.ContainsFunc(passwordEndings, endsIn):
 		return passwordName
-	case slices.ContainsFunc(secretEndings, endsIn) && !slices.ContainsFunc(harmlessEndings, endsIn):
+	case slices.ContainsFunc(secretEndings, endsIn):
 		return secretName
 	}
 	return plainName
@@ -60,6 +62,11 @@ func isSample(value string) bool {
 		return true
 	}
 	if first, last := value[0], value[len(value)-1]; first == '<' && last == '>' || first == '[' && last == ']' || first == '{' && last == '}' {
+		return true
+	}
+	// $API_TOKEN, YOURTOKEN and NEWS_API_KEY name what is to go there.
+	if strings.Trim(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_$") == "" &&
+		(value[0] == '$' || strings.HasPrefix(value, "YOUR") || strings.HasSuffix(value, "_KEY") || strings.HasSuffix(value, "_TOKEN")) {
 		return true
 	}
 	lower := strings.ToLower(value)

@@ -25,13 +25,17 @@ type span struct {
 
 // union orders any spans, and joins those that overlap.
 func union(spans []span) []span {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(spans, func(a, b span) int {
+		return cmp.Or(a.start-b.start, b.end-a.end, int(b.source-a.source))
+	})
 	joined := spans[:0]
 	for _, s := range spans {
-		if n := len(joined) - 1; n >= 0 && s.start < joined[n].end {
-			joined[n].end, joined[n].source = max(joined[n].end, s.end), max(joined[n].source, s.source)
-		} else {
+		switch n := len(joined) - 1; {
+		case n < 0 || s.start >= joined[n].end:
 			joined = append(joined, s)
+		case s.end > joined[n].end:
+			// No one sign gives the whole of it away.
+			joined[n].end, joined[n].source = s.end, remembered
 		}
 	}
 	return joined
