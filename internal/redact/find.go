@@ -152,8 +152,7 @@ func assigned(text, name string, at int, inQuery bool) (Secret, bool) {
 	sign := at + strings.IndexAny(text[at:], ":=")
 	start := len(text) - len(strings.TrimLeft(strings.TrimLeft(text[sign:], ":="), " \t"))
 	if from, to, ok := quoted(text, start); ok && !inQuery {
-		// In "Password: " + x + "." the quote closes a string, and code follows.
-		if next := strings.TrimLeft(text[from:to], " "); next != "" && strings.IndexByte("+,);", next[0]) >= 0 && (!looksRandom(next) || strings.ContainsAny(next, " .([") || strings.HasSuffix(next, "+")) {
+		if isBetweenStrings(text[from:to]) {
 			return Secret{}, false
 		}
 		return named(text, from, to, kind)
@@ -165,19 +164,33 @@ func assigned(text, name string, at int, inQuery bool) (Secret, bool) {
 	if kind == passwordName && isDigits(value) && runEnd(text, token, "") == end {
 		return named(text, token, end, kind)
 	}
-	// A header has all its cookies on one line.
-	for strings.HasSuffix(strings.ToLower(name), "cookie") && strings.Contains(value, "=") && strings.HasPrefix(text[end:], "; ") {
-		next := runEnd(text, end+2, "+/=.~%!@#*:")
-		if !strings.Contains(text[end:next], "=") {
-			break
-		}
-		end = next
+	if strings.HasSuffix(strings.ToLower(name), "cookie") && strings.Contains(value, "=") {
+		end = cookiesEnd(text, end)
 	}
 	isCode := end < len(text) && strings.IndexByte("([?", text[end]) >= 0 || strings.Contains(value, ".") && len(value) < 32
 	if vague && (len(value) < 16 || !looksRandom(value)) || !inQuery && (isCode || !tight && (len(value) < 8 || !strings.ContainsAny(value, "0123456789"))) {
 		return Secret{}, false
 	}
 	return named(text, token, end, max(kind, secretName))
+}
+
+// isBetweenStrings reports whether what seems quoted is code, as in "Password: " + x + ".".
+func isBetweenStrings(value string) bool {
+	value = strings.TrimLeft(value, " ")
+	return value != "" && strings.IndexByte("+,);", value[0]) >= 0 &&
+		(!looksRandom(value) || strings.ContainsAny(value, " .([") || strings.HasSuffix(value, "+"))
+}
+
+// cookiesEnd returns where a header's cookies end, given where the first does.
+func cookiesEnd(text string, end int) int {
+	for strings.HasPrefix(text[end:], "; ") {
+		next := runEnd(text, end+len("; "), "+/=.~%!@#*:")
+		if !strings.Contains(text[end:next], "=") {
+			break
+		}
+		end = next
+	}
+	return end
 }
 
 // quoted returns what is between the quotes, which may be escaped, that open at text[at].

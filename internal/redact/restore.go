@@ -114,7 +114,7 @@ func (r *restorer) refuse(path jsontree.Path, cause, hint string) {
 	}
 }
 
-const useCredential = "To use the secret elsewhere, ask the user to store it in an n8n credential, and refer to that."
+const elsewhereHint = "To use the secret elsewhere, ask the user to store it in an n8n credential, and refer to that."
 
 // checkKeys refuses a placeholder in a key, where none is ever put.
 func (r *restorer) checkKeys(edited, stored *jsontree.Value) error {
@@ -130,7 +130,7 @@ func (r *restorer) checkKeys(edited, stored *jsontree.Value) error {
 	each(stored, func(_ jsontree.Path, key string) { had[key] = true })
 	each(edited, func(path jsontree.Path, key string) {
 		if !had[key] {
-			r.refuse(path, "a key cannot hold a secret's placeholder", useCredential)
+			r.refuse(path, "a key cannot hold a secret's placeholder", elsewhereHint)
 		}
 	})
 	return r.err
@@ -177,11 +177,11 @@ func (r *restorer) take(path jsontree.Path, s slot, host string) (original, bool
 	switch {
 	case !stood:
 		r.refuse(path, s.placeholder+" does not stand for a secret that is stored in this place",
-			"A placeholder keeps its value only in the node and field where it was read; read the workflow again if it has changed. "+useCredential)
+			"A placeholder keeps its value only in the node and field where it was read; read the workflow again if it has changed. "+elsewhereHint)
 	case len(left) == 0:
-		r.refuse(path, s.placeholder+" is there more often than it was", useCredential)
+		r.refuse(path, s.placeholder+" is there more often than it was", elsewhereHint)
 	case i < 0:
-		r.refuse(path, s.placeholder+" would go to another host than it does now", "Keep the address's scheme and host. "+useCredential)
+		r.refuse(path, s.placeholder+" would go to another host than it does now", "Keep the address's scheme and host. "+elsewhereHint)
 	default:
 		o := left[i]
 		left[i] = left[0]

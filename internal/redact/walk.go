@@ -66,6 +66,7 @@ func (w *walker) value(x *jsontree.Value, name string, r role) *jsontree.Value {
 		return w.list(x, name, r)
 	case jsontree.Object:
 		return w.object(x, r)
+	case jsontree.Missing, jsontree.Null, jsontree.Bool:
 	}
 	return x
 }
