@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,6 +49,7 @@ func Run(ctx context.Context, p Process) int {
 	}
 	root.AddCommand(serveCommand(p), drawCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
 	root.AddCommand(auditCommand(p))
+	root.AddCommand(policyCommand(p))
 	root.SetArgs(p.Args)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
@@ -66,7 +68,13 @@ func Run(ctx context.Context, p Process) int {
 
 func (p Process) complain(err error) {
 	told := problem.From(err)
-	printf(p.Stderr, "sluice: %s\n", told.Message)
+	lines := []string{told.Message}
+	if told.Code == problem.NotConfigured { // the settings' faults come one a line
+		lines = strings.Split(told.Message, "\n")
+	}
+	for _, line := range lines {
+		printf(p.Stderr, "sluice: %s\n", line)
+	}
 	if told.Hint != "" {
 		printf(p.Stderr, "%s\n", told.Hint)
 	}

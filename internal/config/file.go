@@ -44,6 +44,24 @@ func readFile(home string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseFile(path, source)
+}
+
+// ReadPolicy reads the policy of a file that is written like config.yaml.
+func ReadPolicy(path string) (*policy.Policy, error) {
+	source, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := parseFile(path, source)
+	if err != nil {
+		return nil, err
+	}
+	return f.policy, nil
+}
+
+func parseFile(path string, source *textfile.File) (f *file, err error) {
+	f = &file{}
 	if err := yaml.UnmarshalWithOptions(source.Text, f, yaml.Strict()); err != nil {
 		// The source excerpt is left out: the lines around a fault may hold a header's secret.
 		fault := problem.New(problem.NotConfigured, "%s: %s", path, yaml.FormatError(err, false, false))

@@ -11,7 +11,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/js"
 )
 
-// harmless are the globals that only compute, and n8n's variables that only hold the run's data.
+// harmless are the globals that only compute, and n8n's variables that only hold the run's data (a and b in Sort).
 var harmless = []string{
 	"undefined", "NaN", "Infinity", "Object", "Array", "String", "Number", "Boolean", "BigInt", "Symbol", "Math", "JSON", "Date",
 	"RegExp", "Map", "Set", "WeakMap", "WeakSet", "Promise", "Intl", "Error", "TypeError", "RangeError", "SyntaxError",
@@ -36,12 +36,14 @@ func Inert(script *js.Script) (ok bool, why string) {
 	if script == nil {
 		return false, "it cannot be read as JavaScript"
 	}
+	free := map[*ast.Identifier]bool{}
 	for _, id := range script.Free() {
+		free[id] = true
 		if !slices.Contains(harmless, id.Name.String()) {
 			return false, fmt.Sprintf("it uses %q", id.Name.String())
 		}
 	}
-	s := &scan{values: map[string][]ast.Expression{}, functions: map[string]bool{}, builds: map[string]bool{}}
+	s := &scan{free: free, values: map[string][]ast.Expression{}, functions: map[string]bool{}, builds: map[string]bool{}}
 	script.Walk(s.visit)
 	if s.why == "" {
 		s.judgeKeys()
@@ -51,7 +53,8 @@ func Inert(script *js.Script) (ok bool, why string) {
 
 // scan gathers what a script does. Variables go by name alone, which can only find more.
 type scan struct {
-	why string
+	why  string
+	free map[*ast.Identifier]bool
 	// values are what each variable is given; nil stands for something unknown.
 	values    map[string][]ast.Expression
 	functions map[string]bool
@@ -64,6 +67,10 @@ func (s *scan) visit(n ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.ThisExpression:
 		s.why = `it uses "this"`
+	case *ast.Identifier:
+		if n.Name == "arguments" {
+			s.why = `it uses "arguments"`
+		}
 	case *ast.WithStatement, *ast.MetaProperty, *ast.SuperExpression:
 		s.why = "it reaches into another scope"
 	case *ast.DotExpression:
@@ -146,8 +153,8 @@ func (s *scan) indirect(callee ast.Expression) bool {
 	case *ast.DotExpression:
 		return slices.Contains([]string{"call", "apply", "bind"}, e.Identifier.Name.String())
 	case *ast.Identifier:
-		own, declared := s.functions[e.Name.String()]
-		return !own && (declared || !slices.Contains(harmless, e.Name.String()))
+		own, assigned := s.functions[e.Name.String()]
+		return !own && (assigned || !s.free[e])
 	case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
 		return false
 	}
