@@ -16,7 +16,7 @@ import (
 var order = strings.Fields(`
 	cli mcpserver
 	app
-	author knowledge
+	operate author knowledge
 	config
 	gate audit policy
 	catalogsync store n8n

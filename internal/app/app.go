@@ -3,16 +3,21 @@ package app
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"log/slog"
 	"runtime/debug"
 	"sync"
 
+	"github.com/sluice-mcp/sluice/internal/audit"
 	"github.com/sluice-mcp/sluice/internal/author"
 	"github.com/sluice-mcp/sluice/internal/catalogsync"
 	"github.com/sluice-mcp/sluice/internal/config"
 	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/knowledge"
 	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/operate"
+	"github.com/sluice-mcp/sluice/internal/redact"
 	"github.com/sluice-mcp/sluice/internal/store"
 )
 
@@ -22,17 +27,26 @@ type App struct {
 	Logger    *slog.Logger
 	Catalogs  *catalogsync.Provider
 	Knowledge *knowledge.Service
-	// Reader is nil without an n8n address, and Author without a key as well.
-	Reader *n8n.Reader
-	Author *author.Service
+	Desk      *gate.Desk
+	// Recorder takes the audit rows of calls, which must not wait for the disk.
+	Recorder *audit.Recorder
+	// Reader is nil without an n8n address, and the rest without a key as well.
+	Reader  *n8n.Reader
+	Gate    *gate.Gate
+	Author  *author.Service
+	Operate *operate.Service
 
 	mu    sync.Mutex
 	store *store.Store
+
+	background sync.WaitGroup
+	stop       context.CancelFunc
 }
 
 // New opens nothing and contacts nothing, so that a start is quick and cannot fail for the machine's sake.
 func New(c *config.Config, logger *slog.Logger) (*App, error) {
-	a := &App{Config: c, Logger: logger, Knowledge: knowledge.New()}
+	a := &App{Config: c, Logger: logger, Knowledge: knowledge.New(), stop: func() {}}
+	a.Desk, a.Recorder = &gate.Desk{Store: a.Store}, audit.NewRecorder(a.Store, logger)
 	catalogs := catalogsync.Options{Dir: c.CacheDir, Logger: logger}
 	if c.N8N.BaseURL != "" {
 		var err error
@@ -41,15 +55,60 @@ func New(c *config.Config, logger *slog.Logger) (*App, error) {
 		}
 		catalogs.InstanceURL, catalogs.Release = a.Reader.BaseURL(), a.Reader.Release
 	}
-	if c.HasInstance() {
-		g, err := gate.New(gate.Options{Reader: a.Reader, Write: c.N8N, Store: a.Store, Mode: c.Mode, Logger: logger})
-		if err != nil {
-			return nil, err
-		}
-		a.Author = &author.Service{Reader: a.Reader, Gate: g, Store: a.Store, Logger: logger}
-	}
 	a.Catalogs = catalogsync.New(catalogs)
+	if c.HasInstance() {
+		return a, a.connect()
+	}
 	return a, nil
+}
+
+// connect makes the use cases that need an n8n.
+func (a *App) connect() (err error) {
+	c, write := a.Config, a.Config.N8N
+	write.APIKey = c.WriteKey
+	a.Gate, err = gate.New(write, gate.Options{
+		Reader: a.Reader, Desk: a.Desk, Mode: c.Mode, Policy: c.Policy, SwitchedOff: c.Disabled.Tool, PublishDelay: c.PublishDelay, Logger: a.Logger,
+	})
+	if err != nil {
+		return err
+	}
+	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
+	a.Operate = &operate.Service{Gate: a.Gate}
+	return nil
+}
+
+// Veil returns what hides secrets for one call.
+func (a *App) Veil(ctx context.Context) *redact.Veil {
+	// Without a database nothing can be saved, so placeholders need not last.
+	key := []byte(rand.Text())
+	if db, err := a.Store(ctx); err == nil {
+		key = db.DeriveKey("placeholders")
+	}
+	return redact.NewVeil(key, a.Config.N8N.APIKey, a.Config.WriteKey, a.Config.Key)
+}
+
+// Start does in the background what a server owes to earlier runs: it settles what a crash left, and applies the retention.
+func (a *App) Start(ctx context.Context) {
+	if !store.Exists(a.Config.Home) {
+		return
+	}
+	ctx, a.stop = context.WithCancel(ctx)
+	a.background.Go(func() {
+		if err := a.tidy(ctx); err != nil && ctx.Err() == nil {
+			a.Logger.Warn("what earlier runs left could not be tidied", "error", a.Veil(ctx).Text(err.Error()))
+		}
+	})
+}
+
+func (a *App) tidy(ctx context.Context) error {
+	db, err := a.Store(ctx)
+	if err != nil {
+		return err
+	}
+	if a.Gate != nil {
+		err = a.Gate.Recover(ctx, gate.Request{Veil: a.Veil(ctx)})
+	}
+	return errors.Join(err, audit.Prune(ctx, db, a.Config.Retention))
 }
 
 // Store opens the database on first use. After a failure the next call tries again.
@@ -68,7 +127,10 @@ func (a *App) Store(ctx context.Context) (db *store.Store, err error) {
 
 // Close stops background work and closes what was opened.
 func (a *App) Close() error {
+	a.stop()
+	a.background.Wait()
 	a.Catalogs.Close()
+	_ = a.Recorder.Close() // it has logged its failure, which must not fail a session that only read
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.store == nil {

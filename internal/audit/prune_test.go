@@ -59,7 +59,7 @@ func (tr trail) change(operationID, state, workflowID string) (id int64) {
 		tr.t.Fatal(err)
 	}
 	if err := tr.Update(tr.t.Context(), func(tx *store.Tx) (err error) {
-		if err := tx.AddOperation(&store.Operation{ID: operationID, State: state}); err != nil {
+		if err := tx.AddOperation(&store.Operation{ID: operationID, State: state, ChangedAt: time.Now()}, nil, nil); err != nil {
 			return err
 		}
 		id, err = tx.AddSnapshot(wf, operationID, "tool")

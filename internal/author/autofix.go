@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/check"
 	"github.com/sluice-mcp/sluice/internal/edit"
+	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/repair"
 	"github.com/sluice-mcp/sluice/internal/suggest"
@@ -48,7 +49,7 @@ var formerFixTypes = map[string][]string{
 
 // Autofix is a preview of the fixes, or the record of their saving.
 type Autofix struct {
-	Status
+	workflow.Status
 	Preview        bool         `json:"preview"`
 	FixesAvailable int          `json:"fixesAvailable"`
 	FixesApplied   int          `json:"fixesApplied"`
@@ -63,7 +64,7 @@ type Autofix struct {
 }
 
 // Autofix previews or saves fixes. Both take the same path, so the preview is what would be saved.
-func (s *Service) Autofix(ctx context.Context, call Call, r AutofixRequest) (*Autofix, error) {
+func (s *Service) Autofix(ctx context.Context, call gate.Request, r AutofixRequest) (*Autofix, error) {
 	codes, err := ruleCodes(r.FixTypes)
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func (s *Service) Autofix(ctx context.Context, call Call, r AutofixRequest) (*Au
 		Check: check.Options{Profile: check.AIFriendly}, Least: check.Confidence(r.ConfidenceThreshold), Codes: codes,
 		Most: cmp.Or(r.MaxFixes, defaultMaxFixes), NewID: uuid.NewString,
 	}
-	wf, err := s.Reader.Workflow(ctx, r.ID)
+	wf, err := s.Gate.Workflow(ctx, call, r.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +84,7 @@ func (s *Service) Autofix(ctx context.Context, call Call, r AutofixRequest) (*Au
 		}
 		return &edit.Result{Workflow: repaired.Workflow}, nil
 	}
-	answer := &Autofix{Status: statusOf(wf), Preview: !r.ApplyFixes, Catalog: call.Catalog.Info().String()}
+	answer := &Autofix{Status: wf.Status(), Preview: !r.ApplyFixes, Catalog: call.Catalog.Info().String()}
 	if r.ApplyFixes {
 		saved, _, err := s.save(ctx, call, editing{id: r.ID, expectedRevision: r.ExpectedRevision, apply: mend, vetted: true})
 		if err != nil {
@@ -92,7 +93,7 @@ func (s *Service) Autofix(ctx context.Context, call Call, r AutofixRequest) (*Au
 		answer.Status, answer.Message, answer.SnapshotID, answer.Warnings = saved.Data.Status, saved.Message, saved.Data.SnapshotID, saved.Details.Warnings
 		answer.FixesApplied = len(repaired.Fixes)
 	} else {
-		if _, err := mend(wf); err != nil {
+		if _, err := mend(call.Veil.Workflow(wf)); err != nil {
 			return nil, err
 		}
 		answer.Message = fmt.Sprintf("Nothing saved. Set applyFixes to save these %d.", len(repaired.Fixes))

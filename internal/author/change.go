@@ -5,8 +5,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/sluice-mcp/sluice/internal/diff"
 	"github.com/sluice-mcp/sluice/internal/edit"
+	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/workflow"
@@ -44,7 +44,7 @@ type CreateRequest struct {
 }
 
 // Create stores a new, unpublished workflow.
-func (s *Service) Create(ctx context.Context, call Call, r CreateRequest) (*Saved, error) {
+func (s *Service) Create(ctx context.Context, call gate.Request, r CreateRequest) (*Saved, error) {
 	wf, err := r.workflow(r.Name, r.Nodes, r.Connections)
 	if err != nil {
 		return nil, err
@@ -54,17 +54,10 @@ func (s *Service) Create(ctx context.Context, call Call, r CreateRequest) (*Save
 	if err != nil {
 		return nil, err
 	}
-	saved := &Saved{Catalog: call.Catalog.Info().String()}
-	if saved.Details, err = judge(call, nil, result, false); err != nil {
+	if _, err := call.Veil.Restore(result.Workflow, nil); err != nil {
 		return nil, err
 	}
-	outcome, err := s.Gate.Create(ctx, call.Request, result.Workflow)
-	if err != nil {
-		return nil, err
-	}
-	saved.take(call, outcome, diff.Compare(nil, outcome.Workflow).Summary())
-	saved.Data.URL = s.Reader.EditorURL(saved.Data.ID)
-	return saved, nil
+	return s.create(ctx, call, result, false)
 }
 
 // ReplaceRequest replaces the fields that it gives.
@@ -78,14 +71,14 @@ type ReplaceRequest struct {
 	Courtesy
 }
 
-// Courtesy holds arguments that callers of other servers send. There is always a snapshot, whatever they say.
+// Courtesy holds arguments that change nothing. There is always a snapshot, whatever CreateBackup says.
 type Courtesy struct {
-	Intent       string `json:"intent,omitzero" hidden:"true"`
+	Reason       string `json:"reason,omitzero" alias:"intent" doc:"for the approver, if one is needed"`
 	CreateBackup bool   `json:"createBackup,omitzero" hidden:"true"`
 }
 
 // Replace is a full update of the draft.
-func (s *Service) Replace(ctx context.Context, call Call, r ReplaceRequest) (*Saved, error) {
+func (s *Service) Replace(ctx context.Context, call gate.Request, r ReplaceRequest) (*Saved, error) {
 	incoming, err := r.workflow(r.Name, r.Nodes, r.Connections)
 	if err != nil {
 		return nil, err
@@ -110,7 +103,7 @@ type EditRequest struct {
 }
 
 // Edit applies operations to the draft.
-func (s *Service) Edit(ctx context.Context, call Call, r EditRequest) (*Saved, error) {
+func (s *Service) Edit(ctx context.Context, call gate.Request, r EditRequest) (*Saved, error) {
 	operations, err := edit.Decode(r.Operations)
 	if err != nil {
 		return nil, err

@@ -98,7 +98,7 @@ func (s *Service) credentialsFor(ctx context.Context, cat *catalog.Catalog, wf *
 // endpointsBeside finds where the other published workflows listen, if wf listens where it does not in production already.
 func (s *Service) endpointsBeside(ctx context.Context, cat *catalog.Catalog, wf *workflow.Workflow) (map[string]string, error) {
 	wanted, err := check.Endpoints(cat, wf)
-	if err != nil || len(wanted) == 0 || stateOf(wf) == stateLive {
+	if err != nil || len(wanted) == 0 || wf.State() == workflow.Live {
 		return nil, err
 	}
 	owners, count := map[string]string{}, 0

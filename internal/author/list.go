@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/workflow"
@@ -22,7 +23,7 @@ type ListRequest struct {
 
 // Listed is one row of a list.
 type Listed struct {
-	Status
+	workflow.Status
 	CreatedAt *jsontree.Value `json:"createdAt,omitzero"`
 	UpdatedAt *jsontree.Value `json:"updatedAt,omitzero"`
 	Tags      []workflow.Tag  `json:"tags"`
@@ -40,7 +41,7 @@ type List struct {
 const maxListed = 100
 
 // List returns one page of workflows, without their graphs.
-func (s *Service) List(ctx context.Context, r ListRequest) (*List, error) {
+func (s *Service) List(ctx context.Context, call gate.Request, r ListRequest) (*List, error) {
 	page, err := s.Reader.Workflows(ctx, n8n.WorkflowFilter{
 		Limit: min(cmp.Or(r.Limit, maxListed), maxListed), Cursor: r.Cursor, Active: r.Active, Tags: r.Tags, Name: r.Name,
 		ProjectID: r.ProjectID, ExcludePinnedData: true,
@@ -48,12 +49,16 @@ func (s *Service) List(ctx context.Context, r ListRequest) (*List, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := &List{Returned: len(page.Workflows), NextCursor: page.NextCursor, HasMore: page.NextCursor != ""}
+	list := &List{NextCursor: page.NextCursor, HasMore: page.NextCursor != ""}
 	for _, wf := range page.Workflows {
-		row := Listed{Status: statusOf(wf), CreatedAt: wf.JSON().Get("createdAt"), UpdatedAt: wf.JSON().Get("updatedAt"), Tags: wf.Tags()}
+		if s.Gate.MayRead(call, wf) != nil {
+			continue
+		}
+		row := Listed{Status: wf.Status(), CreatedAt: wf.JSON().Get("createdAt"), UpdatedAt: wf.JSON().Get("updatedAt"), Tags: wf.Tags()}
 		// n8n's list lacks part of the content, so no true revision can be made from it.
 		row.Revision = ""
 		list.Workflows = append(list.Workflows, row)
 	}
+	list.Returned = len(list.Workflows)
 	return list, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/problem"
@@ -21,21 +22,22 @@ type GetRequest struct {
 }
 
 // Get returns a view of a workflow, with one copy of the graph.
-func (s *Service) Get(ctx context.Context, r GetRequest) (*jsontree.Value, error) {
+func (s *Service) Get(ctx context.Context, call gate.Request, r GetRequest) (*jsontree.Value, error) {
 	if r.Mode == "filtered" && len(r.NodeNames) == 0 {
 		return nil, problem.New(problem.InvalidArguments, "mode filtered needs nodeNames")
 	}
-	wf, err := s.Reader.Workflow(ctx, r.ID)
+	wf, err := s.Gate.Workflow(ctx, call, r.ID)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.update(ctx, func(tx *store.Tx) error { return tx.NoteSeen(wf) }); err != nil {
 		s.Logger.Warn("a stale edit of this revision will not be shown what changed", "error", err)
 	}
-	view, err := jsontree.From(statusOf(wf))
+	view, err := jsontree.From(wf.Status())
 	if err != nil {
 		return nil, err
 	}
+	wf = call.Veil.Workflow(wf)
 	if err := fill(view, wf, r); err != nil {
 		return nil, err
 	}
@@ -63,7 +65,7 @@ func fill(view *jsontree.Value, wf *workflow.Workflow, r GetRequest) error {
 			return problem.New(problem.NotFound, "the workflow has no published version").WithHint("Use mode full for the draft.")
 		}
 		// The revision is the draft's, and an edit made from this graph must not pass for one made from that.
-		view.Set("revision", nil).Set("state", jsontree.NewString(stateLive)).Set("nodeCount", jsontree.NewNumber(len(wf.Nodes())))
+		view.Set("revision", nil).Set("state", jsontree.NewString(string(workflow.Live))).Set("nodeCount", jsontree.NewNumber(len(wf.Nodes())))
 		keys = slices.Concat(graphKeys, []string{"settings", "activeVersionId"})
 	case r.Mode != "structure" && len(r.NodeNames) == 0:
 		keys = slices.DeleteFunc(slices.Clone(wf.JSON().Keys()), func(key string) bool { return slices.Contains(notInFullView, key) })

@@ -27,11 +27,9 @@ type Saved struct {
 
 // SavedData describes the workflow afterwards.
 type SavedData struct {
-	Status
-	OperationsApplied int `json:"operationsApplied,omitzero"`
-	// SnapshotID is the state from before, to roll back to.
-	SnapshotID int64  `json:"snapshotId,omitzero"`
-	URL        string `json:"url,omitzero"`
+	gate.Aftermath
+	OperationsApplied int  `json:"operationsApplied,omitzero"`
+	Deleted           bool `json:"deleted,omitzero"`
 }
 
 // SavedDetails is what the caller should look at.
@@ -57,63 +55,83 @@ type Refusal struct {
 // editing is one way to turn a stored workflow into the next.
 type editing struct {
 	id, expectedRevision string
-	apply                func(stored *workflow.Workflow) (*edit.Result, error)
+	// apply is given the workflow with its secrets hidden, so that neither a patch nor a message can read one.
+	apply func(stored *workflow.Workflow) (*edit.Result, error)
+	// trusted is set where the new content does not come from the caller. apply is then given the secrets.
+	trusted bool
 	// vetted is set where errors that come to light are no reason to refuse: a return to an earlier
 	// state, or fixes that have been checked one by one.
 	vetted bool
 }
 
 // save runs an edit through the validator and the gate.
-func (s *Service) save(ctx context.Context, call Call, e editing) (*Saved, *edit.Result, error) {
+func (s *Service) save(ctx context.Context, call gate.Request, e editing) (*Saved, *edit.Result, error) {
 	var result *edit.Result
 	var summary string
 	saved := &Saved{Catalog: call.Catalog.Info().String()}
-	outcome, err := s.Gate.Edit(ctx, call.Request, e.id, func(stored *workflow.Workflow) (change *gate.Change, err error) {
+	outcome, err := s.Gate.Edit(ctx, call, e.id, func(stored *workflow.Workflow) (change *gate.Change, err error) {
 		if e.expectedRevision != "" && e.expectedRevision != stored.Revision() {
-			return nil, s.stale(ctx, stored, e.expectedRevision)
+			return nil, s.stale(ctx, call, stored, e.expectedRevision)
 		}
-		if result, err = e.apply(stored); err != nil {
+		hidden := call.Veil.Workflow(stored)
+		if e.trusted {
+			result, err = e.apply(stored)
+		} else if result, err = e.apply(hidden); err == nil {
+			result.Workflow, err = call.Veil.Restore(result.Workflow, stored)
+		}
+		if err != nil {
 			return nil, err
 		}
-		if saved.Details, err = judge(call, stored, result, e.vetted); err != nil {
+		if saved.Details, err = judge(call, hidden, result, e.vetted); err != nil {
 			return nil, err
 		}
-		summary = diff.Compare(stored, result.Workflow).Summary()
-		return &gate.Change{
+		if call.DryRun {
+			summary = diff.Compare(stored, result.Workflow).Summary()
+		}
+		change = &gate.Change{
 			Workflow: result.Workflow, AddTags: result.AddTags, RemoveTags: result.RemoveTags, Publish: result.Publish, TransferTo: result.TransferTo,
-		}, nil
+			Findings: saved.Details.Findings,
+		}
+		if result.Publish != nil && *result.Publish {
+			change.Findings, err = s.fitToPublish(ctx, call, stored, result.Workflow, result.Renamed)
+		}
+		return change, err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	if outcome.Saved {
-		summary = diff.Compare(outcome.Before, outcome.Workflow).Summary()
+	if saved.take(outcome); call.DryRun {
+		saved.Valid = true
+		saved.Message = fmt.Sprintf("Dry run, nothing saved: %s. Only n8n can tell whether the key may write and whether it accepts the save.", summary)
 	}
-	saved.take(call, outcome, summary)
 	return saved, result, nil
 }
 
-func (s *Saved) take(call Call, outcome *gate.Outcome, summary string) {
-	s.Saved, s.Valid = outcome.Saved, call.DryRun
-	s.Data = SavedData{Status: statusOf(outcome.Workflow), SnapshotID: outcome.SnapshotID}
-	s.Details.Warnings = append(s.Details.Warnings, outcome.Notes...)
-	switch {
-	case call.DryRun:
-		s.Message = fmt.Sprintf("Dry run, nothing saved: %s. Only n8n can tell whether the key may write and whether it accepts the save.", summary)
-	case !outcome.Saved:
-		s.Message = "Nothing saved: the workflow is already so."
-	case s.Data.State == stateAhead:
-		s.Message = fmt.Sprintf("Saved as a draft: %s. Production still runs the published version.", summary)
-	case s.Data.State == stateLive:
-		s.Message = fmt.Sprintf("Saved: %s. The published graph is the same as the draft.", summary)
-	default:
-		s.Message = fmt.Sprintf("Saved as a draft: %s. The workflow is not published.", summary)
+// create runs a new workflow through the validator and the gate.
+func (s *Service) create(ctx context.Context, call gate.Request, result *edit.Result, vetted bool) (saved *Saved, err error) {
+	saved = &Saved{Catalog: call.Catalog.Info().String()}
+	if saved.Details, err = judge(call, nil, result, vetted); err != nil {
+		return nil, err
+	}
+	outcome, err := s.Gate.Create(ctx, call, result.Workflow, result.AddTags)
+	if err != nil {
+		return nil, err
+	}
+	saved.take(outcome)
+	return saved, nil
+}
+
+func (s *Saved) take(outcome *gate.Outcome) {
+	s.Saved, s.Message = outcome.Saved, "Nothing saved: the workflow is already so."
+	s.Data = SavedData{Aftermath: outcome.Aftermath, Deleted: outcome.State == workflow.Deleted}
+	if outcome.Result != nil {
+		s.Message, s.Details.Warnings = outcome.Message, append(s.Details.Warnings, outcome.Warnings...)
 	}
 }
 
 // judge refuses a result for the errors that it adds to stored, which is nil for a new workflow.
-func judge(call Call, stored *workflow.Workflow, result *edit.Result, vetted bool) (SavedDetails, error) {
-	after, err := check.Workflow(call.Catalog, result.Workflow, check.Options{})
+func judge(call gate.Request, stored *workflow.Workflow, result *edit.Result, vetted bool) (SavedDetails, error) {
+	after, err := check.Workflow(call.Catalog, call.Veil.Workflow(result.Workflow), check.Options{})
 	if err != nil {
 		return SavedDetails{}, err
 	}
@@ -141,7 +159,7 @@ type Stale struct {
 	Changes *diff.Diff `json:"changes,omitzero"`
 }
 
-func (s *Service) stale(ctx context.Context, stored *workflow.Workflow, expected string) error {
+func (s *Service) stale(ctx context.Context, call gate.Request, stored *workflow.Workflow, expected string) error {
 	details := Stale{Revision: stored.Revision()}
 	err := s.update(ctx, func(tx *store.Tx) error {
 		seen, err := tx.Revision(stored.ID(), expected)
@@ -149,7 +167,7 @@ func (s *Service) stale(ctx context.Context, stored *workflow.Workflow, expected
 			return err
 		}
 		if seen != nil {
-			details.Changes = diff.Compare(seen, stored).Brief(diffValueBytes, diffChanges)
+			details.Changes = diff.Compare(call.Veil.Workflow(seen), call.Veil.Workflow(stored)).Brief(diffValueBytes, diffChanges)
 		}
 		return tx.NoteSeen(stored)
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/check"
+	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/workflow"
@@ -85,30 +86,30 @@ type ValidateStoredRequest struct {
 
 // StoredVerdict is a Verdict on a stored workflow's draft.
 type StoredVerdict struct {
-	WorkflowID   string `json:"workflowId"`
-	WorkflowName string `json:"workflowName"`
-	State        string `json:"state"`
+	WorkflowID   string         `json:"workflowId"`
+	WorkflowName string         `json:"workflowName"`
+	State        workflow.State `json:"state"`
 	Verdict
 }
 
 // ValidateStored checks a stored workflow's draft.
-func (s *Service) ValidateStored(ctx context.Context, call Call, r ValidateStoredRequest) (*StoredVerdict, error) {
+func (s *Service) ValidateStored(ctx context.Context, call gate.Request, r ValidateStoredRequest) (*StoredVerdict, error) {
 	options, err := r.Options.parse()
 	if err != nil {
 		return nil, err
 	}
-	wf, err := s.Reader.Workflow(ctx, r.ID)
+	wf, err := s.Gate.Workflow(ctx, call, r.ID)
 	if err != nil {
 		return nil, err
 	}
 	instance, unread := s.instanceFor(ctx, call.Catalog, wf)
 	options.Instance = instance
-	verdict, err := verdictOf(call.Catalog, wf, options)
+	verdict, err := verdictOf(call.Catalog, call.Veil.Workflow(wf), options)
 	if err != nil {
 		return nil, err
 	}
 	verdict.NotChecked = append(verdict.NotChecked, unread...)
-	return &StoredVerdict{WorkflowID: wf.ID(), WorkflowName: wf.Name(), State: stateOf(wf), Verdict: *verdict}, nil
+	return &StoredVerdict{WorkflowID: wf.ID(), WorkflowName: wf.Name(), State: wf.State(), Verdict: *verdict}, nil
 }
 
 // ValidateNodeRequest carries one node's parameters.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/diff"
 	"github.com/sluice-mcp/sluice/internal/edit"
+	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/problem"
@@ -49,14 +50,15 @@ type Versions struct {
 }
 
 // Versions lists, gets or compares snapshots.
-func (s *Service) Versions(ctx context.Context, r VersionsRequest) (*Versions, error) {
+func (s *Service) Versions(ctx context.Context, call gate.Request, r VersionsRequest) (*Versions, error) {
 	if r.Mode == "" || r.Mode == "list" {
 		return s.listVersions(ctx, r)
 	}
-	version, from, err := s.snapshot(ctx, r.WorkflowID, r.VersionID)
+	version, from, err := s.snapshot(ctx, call, r.WorkflowID, r.VersionID)
 	if err != nil {
 		return nil, err
 	}
+	from = call.Veil.Workflow(from)
 	answer := &Versions{WorkflowID: version.WorkflowID, Version: version}
 	if r.Mode == "get" {
 		answer.Snapshot, err = r.page(from.JSON().Pick(slices.Concat(workflow.ContentKeys, []string{"tags"})...))
@@ -64,14 +66,14 @@ func (s *Service) Versions(ctx context.Context, r VersionsRequest) (*Versions, e
 	}
 	var to *workflow.Workflow
 	if r.ToVersionID == 0 {
-		to, err = s.Reader.Workflow(ctx, version.WorkflowID)
+		to, err = s.Gate.Workflow(ctx, call, version.WorkflowID)
 	} else {
-		_, to, err = s.snapshot(ctx, version.WorkflowID, r.ToVersionID)
+		_, to, err = s.snapshot(ctx, call, version.WorkflowID, r.ToVersionID)
 	}
 	if err != nil {
 		return nil, err
 	}
-	changes := diff.Compare(from, to)
+	changes := diff.Compare(from, call.Veil.Workflow(to))
 	answer.Summary, answer.Changes = changes.Summary(), changes.Brief(diffValueBytes, diffChanges)
 	return answer, nil
 }
@@ -92,7 +94,7 @@ func (s *Service) listVersions(ctx context.Context, r VersionsRequest) (*Version
 }
 
 // snapshot returns the snapshot with the id, or the workflow's newest if id is 0.
-func (s *Service) snapshot(ctx context.Context, workflowID string, id int64) (version *store.Snapshot, wf *workflow.Workflow, err error) {
+func (s *Service) snapshot(ctx context.Context, call gate.Request, workflowID string, id int64) (version *store.Snapshot, wf *workflow.Workflow, err error) {
 	if workflowID == "" && id == 0 {
 		return nil, nil, problem.New(problem.InvalidArguments, "give workflowId, versionId or both")
 	}
@@ -117,32 +119,55 @@ func (s *Service) snapshot(ctx context.Context, workflowID string, id int64) (ve
 	if err == nil && workflowID != "" && version.WorkflowID != workflowID {
 		err = problem.New(problem.NotFound, "snapshot %d is not one of workflow %q", id, workflowID).WithHint("Use a version's id, not its versionNumber.")
 	}
+	if err == nil {
+		err = s.Gate.MayReadCopy(ctx, call, wf)
+	}
 	return version, wf, err
 }
 
 // RestoreRequest returns a draft to a snapshot.
 type RestoreRequest struct {
-	Action           string `json:"action,omitzero" enum:"rollback" alias:"mode"`
+	Action           string `json:"action,omitzero" enum:"rollback,restore" alias:"mode" doc:"restore makes a new workflow of the snapshot, as for a deleted one"`
 	WorkflowID       string `json:"workflowId"`
 	VersionID        int64  `json:"versionId,omitzero" doc:"default the newest, which undoes the last change"`
 	ExpectedRevision string `json:"expectedRevision,omitzero"`
+	Reason           string `json:"reason,omitzero" doc:"for the approver, if one is needed"`
 	ValidateBefore   bool   `json:"validateBefore,omitzero" hidden:"true"`
 }
 
 // Restore is an edit like any other, so it is snapshotted and can be undone in turn.
-func (s *Service) Restore(ctx context.Context, call Call, r RestoreRequest) (*Saved, error) {
-	_, earlier, err := s.snapshot(ctx, r.WorkflowID, r.VersionID)
+func (s *Service) Restore(ctx context.Context, call gate.Request, r RestoreRequest) (*Saved, error) {
+	_, earlier, err := s.snapshot(ctx, call, r.WorkflowID, r.VersionID)
 	if err != nil {
 		return nil, err
+	}
+	if r.Action == "restore" {
+		return s.revive(ctx, call, earlier)
 	}
 	abilities, err := s.Reader.Abilities(ctx)
 	if err != nil {
 		return nil, err
 	}
-	saved, _, err := s.save(ctx, call, editing{id: r.WorkflowID, expectedRevision: r.ExpectedRevision, vetted: true, apply: func(stored *workflow.Workflow) (*edit.Result, error) {
+	saved, _, err := s.save(ctx, call, editing{id: r.WorkflowID, expectedRevision: r.ExpectedRevision, vetted: true, trusted: true, apply: func(stored *workflow.Workflow) (*edit.Result, error) {
 		return rewind(stored, earlier, abilities), nil
 	}})
+	if problem.Is(err, problem.NotFound) {
+		err = problem.From(err).WithHint("If the workflow was deleted, use the action restore.")
+	}
 	return saved, err
+}
+
+// revive creates a deleted workflow anew. One that still exists is refused, as its secrets would then be in two places.
+func (s *Service) revive(ctx context.Context, call gate.Request, earlier *workflow.Workflow) (*Saved, error) {
+	if _, err := s.Reader.Workflow(ctx, earlier.ID()); !problem.Is(err, problem.NotFound) {
+		return nil, cmp.Or(err, error(problem.New(problem.InvalidArguments, "workflow %q still exists", earlier.ID()).WithHint("Use the action rollback.")))
+	}
+	wf, err := workflow.From(earlier.JSON().Pick(slices.Concat(workflow.ContentKeys, []string{"staticData"})...))
+	if err != nil {
+		return nil, err
+	}
+	warning := fmt.Sprintf("It has a new id and no executions. Workflows that named %q must be pointed at it.", earlier.ID())
+	return s.create(ctx, call, &edit.Result{Workflow: wf, AddTags: earlier.TagNames(), Warnings: []string{warning}}, true)
 }
 
 // rewind gives stored the content and tags of earlier.

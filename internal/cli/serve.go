@@ -22,6 +22,7 @@ func serveCommand(p Process) *cobra.Command {
 			if !a.Config.HasInstance() {
 				a.Logger.Info("the n8n_* tools are off until both N8N_API_URL and N8N_API_KEY are set")
 			}
+			a.Start(ctx)
 			return mcpserver.New(a).ServeStdio(ctx, p.Stdin, p.Stdout)
 		}),
 	}

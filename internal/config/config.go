@@ -29,7 +29,13 @@ type Config struct {
 	Mode     policy.Mode
 	LogLevel slog.Level
 	N8N      n8n.Config
-	Disabled Disabled
+	// WriteKey is the API key for changes. It is N8N.APIKey unless the operator has given a second one.
+	WriteKey string
+	// PublishDelay is how long n8n usually takes to put a publish into force.
+	PublishDelay time.Duration
+	// ApproveInHost lets a person approve in the MCP host's own prompt.
+	ApproveInHost bool
+	Disabled      Disabled
 	// Policy is never nil.
 	Policy *policy.Policy
 
@@ -52,11 +58,15 @@ func Load(getenv func(string) string) (*Config, error) {
 		return nil, err
 	}
 	c.Policy = f.policy
-	var errs [4]error
+	var errs [5]error
 	c.Mode, errs[0] = policy.ParseMode(cmp.Or(env("SLUICE_MODE"), f.Mode))
 	c.LogLevel, errs[1] = logLevel(env("LOG_LEVEL"))
 	c.N8N, errs[2] = instance(env, f, c.Home)
 	c.Disabled, errs[3] = parseDisabled(env("DISABLED_TOOLS"), env("DISABLED_TOOL_OPERATIONS"))
+	delay := 0
+	delay, errs[4] = number(env, "SLUICE_PUBLISH_DELAY", 1500, 0)
+	c.PublishDelay, c.WriteKey = time.Duration(delay)*time.Millisecond, cmp.Or(env("N8N_API_WRITE_KEY"), c.N8N.APIKey)
+	c.ApproveInHost = f.Approvals.InHost == nil || *f.Approvals.InHost
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}

@@ -28,6 +28,9 @@ type file struct {
 	// Policy only lets the key pass: policy.Load reads the section, to report all its faults at once.
 	Policy    ast.Node `yaml:"policy"`
 	policy    *policy.Policy
+	Approvals struct {
+		InHost *bool `yaml:"inHost"`
+	} `yaml:"approvals"`
 	Retention retentionFile `yaml:"retention"`
 }
 

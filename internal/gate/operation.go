@@ -2,126 +2,235 @@ package gate
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/sluice-mcp/sluice/internal/audit"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/store"
-	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
-// State is where an operation stands.
-type State string
-
-// The states.
+// The actors that are nobody.
 const (
-	Preparing State = "PREPARING"
-	Blocked   State = "BLOCKED"
-	Approved  State = "APPROVED"
-	Executing State = "EXECUTING"
-	Succeeded State = "SUCCEEDED"
-	Failed    State = "FAILED"
-	Unknown   State = "UNKNOWN"
+	system = "system"
+	clock  = "clock"
 )
 
-type transition struct{ from, to State }
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
-type record struct {
-	action  string
-	outcome audit.Outcome
+// Operation is a plan on its way through the states. This is also its stored form.
+type Operation struct {
+	ID          string `json:"id"`
+	Environment string `json:"environment"`
+	// Instance is the address of the n8n, for an approver who has several.
+	Instance string `json:"instance"`
+	State    State  `json:"state"`
+	Actor    string `json:"actor"`
+	Tool     string `json:"tool"`
+	// Reason is the caller's own word, which nobody has checked.
+	Reason string `json:"reason,omitzero"`
+	Plan   *Plan  `json:"plan"`
+	Kind   string `json:"kind"`
+	Ruling Ruling `json:"ruling"`
+
+	CreatedAt time.Time `json:"createdAt"`
+	ChangedAt time.Time `json:"changedAt"`
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	// ApproveBy and ExecuteBy are when it expires while it is pending and approved.
+	ApproveBy time.Time `json:"approveBy,omitzero"`
+	ExecuteBy time.Time `json:"executeBy,omitzero"`
+	// ExecutionSeconds is how long an approval may wait to be used.
+	ExecutionSeconds float64 `json:"executionSeconds"`
+
+	// Challenge is the hash of what a host must send back with a person's answer.
+	Challenge string    `json:"challenge,omitzero"`
+	Decision  *Decision `json:"decision,omitzero"`
+	// Owner is the process that sends it.
+	Owner      string    `json:"owner,omitzero"`
+	SnapshotID int64     `json:"snapshotId,omitzero"`
+	Result     *Result   `json:"result,omitzero"`
+	Failure    *Failure  `json:"failure,omitzero"`
+	Evidence   *Evidence `json:"evidence,omitzero"`
 }
 
-// transitions is the whole state machine, with what each move writes to the audit trail.
-var transitions = map[transition]record{
-	{"", Preparing}:        {"prepared", audit.Allowed},
-	{Preparing, Blocked}:   {"blocked", audit.Denied},
-	{Preparing, Approved}:  {"auto_approved", audit.Allowed},
-	{Approved, Executing}:  {"execution_started", audit.Allowed},
-	{Executing, Succeeded}: {"succeeded", audit.Allowed},
-	{Executing, Failed}:    {"failed", audit.Failed},
-	{Executing, Unknown}:   {"indeterminate", audit.Failed},
+// Failure is why an operation did not succeed.
+type Failure struct {
+	Code    problem.Code    `json:"code"`
+	Message string          `json:"message"`
+	Hint    string          `json:"hint,omitzero"`
+	Details *jsontree.Value `json:"details,omitzero"`
 }
 
-// operation is a plan on its way through the states.
-type operation struct {
-	id         string
-	request    Request
-	plan       *Plan
-	state      State
-	snapshotID int64
+func failureOf(err error) *Failure {
+	p := problem.From(err)
+	f := &Failure{Code: p.Code, Message: p.Message, Hint: p.Hint}
+	if p.Details != nil {
+		f.Details, _ = jsontree.From(p.Details) // the message stands without them
+	}
+	return f
 }
 
-func (op *operation) row() *store.Operation {
+// Evidence is what was found out about an operation after it ended as UNKNOWN.
+type Evidence struct {
+	// Outcome is "succeeded" or "failed" once that is certain, and else "unknown".
+	Outcome     string    `json:"outcome"`
+	Detail      string    `json:"detail"`
+	ExecutionID string    `json:"execution_id,omitzero"`
+	By          string    `json:"recorded_by"`
+	At          time.Time `json:"recorded_at"`
+}
+
+// The outcomes that evidence can show.
+const (
+	OutcomeSucceeded = "succeeded"
+	OutcomeFailed    = "failed"
+	OutcomeUnknown   = "unknown"
+)
+
+func (e *Evidence) final() bool { return e != nil && e.Outcome != OutcomeUnknown }
+
+func (op *Operation) row() (*store.Operation, error) {
+	record, err := jsontree.Marshal(op)
 	return &store.Operation{
-		ID: op.id, Actor: op.request.Actor, Tool: op.request.Tool, Effect: op.plan.Effect.String(),
-		TargetID: op.plan.WorkflowID, Fingerprint: op.plan.Fingerprint, State: string(op.state),
-	}
+		ID: op.ID, Actor: op.Actor, Effect: op.Plan.Effect().String(), Target: op.Plan.Target.key(), State: string(op.State),
+		CreatedAt: op.CreatedAt, ChangedAt: op.ChangedAt, Record: record,
+	}, err
 }
 
-func (op *operation) prepare(tx *store.Tx) (err error) {
-	op.state = Preparing
-	row := op.row()
-	if row.Plan, err = jsontree.Marshal(op.plan); err != nil {
-		return err
+// find reads operations from their encrypted records alone, so that a changed column approves nothing.
+func find(tx *store.Tx, f store.OperationFilter, limit int) ([]*Operation, error) {
+	rows, err := tx.Operations(f, limit)
+	if err != nil {
+		return nil, err
 	}
-	if err := tx.AddOperation(row); err != nil {
-		return err
+	found := make([]*Operation, len(rows))
+	for i, row := range rows {
+		if err := jsontree.Unmarshal(row.Record, &found[i]); err != nil {
+			return nil, err
+		}
 	}
-	return op.audit(tx, transitions[transition{"", Preparing}], nil)
+	return found, nil
 }
 
-// move changes the state, and records that with the cause, if there is one, in the same transaction.
-func (op *operation) move(tx *store.Tx, to State, cause error) error {
-	from := op.state
+func load(tx *store.Tx, id string) (*Operation, error) {
+	if id != "" {
+		if found, err := find(tx, store.OperationFilter{ID: id}, 1); err != nil {
+			return nil, err
+		} else if len(found) == 1 {
+			return found[0], nil
+		}
+	}
+	return nil, notFound(id)
+}
+
+func notFound(id string) error {
+	return problem.New(problem.OperationNotFound, "there is no operation %q", id)
+}
+
+func (op *Operation) save(tx *store.Tx, from State) error {
+	row, err := op.row()
+	if err != nil {
+		return err
+	}
+	return tx.SaveOperation(row, string(from))
+}
+
+// move changes the state, and records that with its cause, if there is one, in the same transaction.
+func (op *Operation) move(tx *store.Tx, to State, actor string, cause error) error {
+	from := op.State
 	entry, legal := transitions[transition{from, to}]
 	if !legal {
-		return fmt.Errorf("an operation cannot go from %s to %s", from, to)
+		return problem.New(problem.InvalidTransition, "operation %s is %s, and cannot become %s", op.ID, from, to)
 	}
-	op.state = to
-	if err := tx.MoveOperation(op.row(), string(from)); err != nil {
+	op.State, op.ChangedAt, op.Challenge = to, now(), ""
+	if cause != nil {
+		op.Failure = failureOf(cause)
+	}
+	switch to {
+	case Approved:
+		op.ExecuteBy = op.ChangedAt.Add(time.Duration(op.ExecutionSeconds * float64(time.Second)))
+	case Executing:
+		op.StartedAt = op.ChangedAt
+	case PendingApproval, Unknown:
+	default:
+		if err := tx.DropAction(op.ID); err != nil {
+			return err
+		}
+	}
+	if err := op.save(tx, from); err != nil {
 		return err
 	}
-	return op.audit(tx, entry, cause)
+	return op.audit(tx, actor, entry)
 }
 
-func (op *operation) audit(tx *store.Tx, entry record, cause error) error {
-	detail := audit.Detail{Tool: op.request.Tool, Effect: op.plan.Effect.String(), WorkflowID: op.plan.WorkflowID, SnapshotID: op.snapshotID}
-	if cause != nil {
-		detail.Code = string(problem.From(cause).Code)
+func (op *Operation) audit(tx *store.Tx, actor string, entry auditEntry) error {
+	detail := audit.Detail{
+		Tool: op.Tool, Action: op.Plan.Steps[len(op.Plan.Steps)-1].Action, Effect: op.Plan.Effect().String(), Rule: op.Ruling.Rule, SnapshotID: op.SnapshotID,
 	}
-	return audit.Append(tx, audit.Event{
-		Actor: op.request.Actor, Action: "operation." + entry.action, SubjectType: "operation", SubjectID: op.id, Outcome: entry.outcome, Detail: detail,
+	if target := op.Plan.Target; target.Type == WorkflowTarget {
+		detail.WorkflowID = target.ID
+	} else {
+		detail.TargetID = target.ID
+	}
+	if op.Decision != nil {
+		detail.Via, detail.OperationID = op.Decision.Via, op.Decision.GrantedIn
+	}
+	if op.Failure != nil {
+		detail.Code = string(op.Failure.Code)
+	}
+	return audit.Append(tx.In(op.Environment), audit.Event{
+		Actor: actor, Action: "operation." + entry.action, SubjectType: "operation", SubjectID: op.ID, Outcome: entry.outcome, Detail: detail,
 	})
 }
 
-// start takes the snapshot of stored, unless the workflow is new, and marks the operation as being sent.
-func (op *operation) start(tx *store.Tx, stored *workflow.Workflow) (err error) {
-	if stored != nil {
-		if op.snapshotID, err = tx.AddSnapshot(stored, op.id, op.request.Tool); err != nil {
-			return err
-		}
+// Deadline is when the operation expires; zero if it does not wait.
+func (op *Operation) Deadline() time.Time {
+	switch op.State {
+	case PendingApproval:
+		return op.ApproveBy
+	case Approved:
+		return op.ExecuteBy
+	default:
+		return time.Time{}
 	}
-	return op.move(tx, Executing, nil)
 }
 
-func (op *operation) finish(tx *store.Tx, w *write, failure error) error {
-	end := Succeeded
-	if failure != nil {
-		end = Failed
+// lapsed reports whether the operation has run out of time, or has lost the process that was sending it.
+func (op *Operation) lapsed(db *store.Store) bool {
+	return op.State.Waits() && time.Now().After(op.Deadline()) || op.State == Executing && !db.Alive(op.Owner)
+}
+
+// settle makes the move that is due, if one is.
+func (op *Operation) settle(tx *store.Tx) error {
+	switch {
+	case !op.lapsed(tx.Store):
+		return nil
+	case op.State == Executing:
+		return op.move(tx, Unknown, system, problem.New(problem.NoResponse, "Sluice stopped while it was sending this, and has not sent it again"))
+	default:
+		return op.move(tx, Expired, clock, nil)
 	}
-	switch w.stored {
-	case storedUnknown:
-		end = Unknown
-	case storedNothing:
-		if err := tx.DropSnapshot(op.snapshotID); err != nil {
-			return err
+}
+
+// unusable says why an operation that is not approved cannot be executed.
+func (op *Operation) unusable() error {
+	const again = "Make the call again for a new operation."
+	switch op.State {
+	case PendingApproval:
+		return Pending{op}.Unwrap()
+	case Expired:
+		return problem.New(problem.OperationExpired, "operation %s has expired, and nothing was done", op.ID).WithHint(again)
+	case Canceled:
+		return problem.New(problem.OperationCanceled, "operation %s was cancelled, and nothing was done", op.ID).WithHint(again)
+	case Executing, Succeeded, Failed, Unknown:
+		return problem.New(problem.HandleAlreadyUsed, "operation %s has been sent already, and is %s", op.ID, op.State).WithHint("get_operation has its outcome.")
+	case Rejected:
+		hint := "Do not ask again unless the person wants you to."
+		if op.Decision.Note != "" {
+			hint += fmt.Sprintf(" Their note: %q", op.Decision.Note)
 		}
-		op.snapshotID = 0
-	case storedChange, storedOther:
-		op.plan.WorkflowID = w.now.ID()
-		if err := tx.NoteSeen(w.now); err != nil {
-			return err
-		}
+		return problem.New(problem.InvalidTransition, "a person rejected operation %s, and nothing was done", op.ID).WithHint("%s", hint)
+	default:
+		return problem.New(problem.InvalidTransition, "operation %s is %s, and cannot be executed", op.ID, op.State)
 	}
-	return op.move(tx, end, failure)
 }

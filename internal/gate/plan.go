@@ -1,139 +1,131 @@
 package gate
 
 import (
+	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/policy"
-	"github.com/sluice-mcp/sluice/internal/problem"
-	"github.com/sluice-mcp/sluice/internal/workflow"
+	"github.com/sluice-mcp/sluice/internal/reach"
+	"github.com/sluice-mcp/sluice/internal/store"
 )
 
-// Change is what a use case wants of a stored workflow. The gate works out its effect.
-type Change struct {
-	// Workflow is the draft as it should be.
-	Workflow            *workflow.Workflow
-	AddTags, RemoveTags []string
-	// Publish is true to publish and false to unpublish.
-	Publish    *bool
-	TransferTo string
-}
-
-// Plan is exactly what will be sent, and what it was made from.
+// Plan is exactly what will be sent, what it was made from, and what a person needs to judge it.
 type Plan struct {
+	Target Target `json:"target"`
+	// Steps are the things that it does. Each is judged on its own, and the strictest verdict counts.
+	Steps []Step `json:"steps"`
+	// Summary is one plain sentence. Names in it are quoted with %q.
+	Summary string `json:"summary"`
+	// Fingerprint is what Action.Current gave when the plan was made.
+	Fingerprint string `json:"fingerprint,omitzero"`
+	// Version identifies the content that goes live or runs, for an approval that stands for "this version".
+	Version string `json:"version,omitzero"`
+	// Workflows are what rules see of the workflow concerned: as it is and, if the plan renames or retags it, as it will be.
+	Workflows []policy.Workflow `json:"workflows,omitzero"`
+	// Exclusive plans take turns on their target.
+	Exclusive bool `json:"exclusive,omitzero"`
+
+	Action Action `json:"-"`
+	// Review is called only if a person is asked. It may be nil.
+	Review func(context.Context) (*Review, error) `json:"-"`
+}
+
+// Target is what a plan acts on. One that is yet to be created has no ID.
+type Target struct {
+	Type string `json:"type"`
+	ID   string `json:"id,omitzero"`
+	Name string `json:"name,omitzero"`
+}
+
+// WorkflowTarget is the Type of a workflow.
+const WorkflowTarget = "workflow"
+
+func (t Target) key() string { return t.Type + " " + t.ID }
+
+// Step is one thing that a plan does.
+type Step struct {
+	// Action is one of policy.Actions.
+	Action string        `json:"action"`
 	Effect policy.Effect `json:"effect"`
+	// Object tells steps of one action apart where an approval of one must not stand for another.
+	Object string `json:"object,omitzero"`
 	// Why says what makes the effect more than a draft.
-	Why          string `json:"why,omitempty"`
-	WorkflowID   string `json:"workflowId,omitempty"`
-	WorkflowName string `json:"workflowName"`
-	Fingerprint  string `json:"fingerprint,omitempty"`
-
-	Create *n8n.Body `json:"create,omitzero"`
-	Update *n8n.Body `json:"update,omitzero"`
-	// Intended is the draft that Create or Update should leave.
-	Intended *jsontree.Value `json:"intended,omitzero"`
-	// Tags are the names of all tags afterwards; nil leaves them alone.
-	Tags *[]string `json:"tags,omitzero"`
+	Why string `json:"why,omitzero"`
+	// Reach is the workflow's afterwards, and Added the part of it that is new.
+	Reach *reach.Reach `json:"reach,omitzero"`
+	Added *reach.Reach `json:"added,omitzero"`
 }
 
-func (p *Plan) empty() bool {
-	return p.Effect == policy.Draft && p.Create == nil && p.Update == nil && p.Tags == nil
-}
-
-// goesLive notes one more reason why the plan is more than a draft.
-func (p *Plan) goesLive(why string) {
-	if p.Effect = max(p.Effect, policy.Live); p.Why != "" {
-		p.Why += ", and "
+// Effect is the strongest of the steps'.
+func (p *Plan) Effect() (effect policy.Effect) {
+	for _, step := range p.Steps {
+		effect = max(effect, step.Effect)
 	}
-	p.Why += why
+	return effect
 }
 
-// fingerprint covers everything about a stored workflow that a decision may rest on.
-func fingerprint(wf *workflow.Workflow) string {
-	return fmt.Sprintf("%s %t %s %t %q", wf.Revision(), wf.Published(), wf.PublishedVersionID(), wf.Archived(), slices.Sorted(slices.Values(tagNames(wf))))
-}
-
-func planCreate(abilities n8n.Abilities, wf *workflow.Workflow) (*Plan, error) {
-	body, err := abilities.CreateBody(wf)
-	if err != nil {
-		return nil, err
-	}
-	return &Plan{Effect: policy.Draft, WorkflowName: wf.Name(), Create: &body, Intended: wf.JSON().Pick(workflow.ContentKeys...)}, nil
-}
-
-func planEdit(abilities n8n.Abilities, stored *workflow.Workflow, c *Change) (*Plan, error) {
-	p := &Plan{Effect: policy.Draft, WorkflowID: stored.ID(), WorkflowName: stored.Name(), Fingerprint: fingerprint(stored)}
-	if next := c.Workflow; next.Revision() != stored.Revision() || differs(stored, next, "staticData") || differs(stored, next, "parentFolderId") {
-		if err := p.update(abilities, stored, next); err != nil {
-			return nil, err
+// Reach is that of the workflow afterwards, or nil.
+func (p *Plan) Reach() (r *reach.Reach) {
+	for _, step := range p.Steps {
+		if step.Reach != nil {
+			r = step.Reach
 		}
 	}
-	if tags := retag(tagNames(stored), c); !slices.Equal(tags, tagNames(stored)) {
-		p.Tags = &tags
-	}
-	switch {
-	case c.Publish == nil:
-	case *c.Publish:
-		p.goesLive("it publishes the workflow")
-	case stored.Published():
-		p.goesLive("it unpublishes the workflow")
-	}
-	if c.TransferTo != "" {
-		p.goesLive("it moves the workflow to another project")
-	}
-	return p, nil
+	return r
 }
 
-func (p *Plan) update(abilities n8n.Abilities, stored, next *workflow.Workflow) error {
-	if stored.Archived() {
-		return problem.New(problem.Refused, "the workflow %q is archived, and n8n does not change those", stored.Name()).
-			WithHint("Unarchive it first.")
-	}
-	body, err := abilities.UpdateBody(stored, next)
-	if err != nil {
-		return err
-	}
-	p.Update, p.Intended = &body, next.JSON().Pick(workflow.ContentKeys...)
-	if !stored.Published() {
-		return nil
-	}
-	if !abilities.DraftSaves {
-		p.goesLive("this n8n cannot save a draft of a published workflow, so the edit would go live at once")
-		return nil
-	}
-	for _, key := range []string{"name", "settings", "staticData"} {
-		if differs(stored, next, key) {
-			p.goesLive("n8n keeps no draft of a published workflow's " + key + ", so that change would go live at once")
-		}
-	}
-	return nil
+// Action is the payload of a plan and the code that sends it. Its exported fields are stored, encrypted, until it is sent.
+type Action interface {
+	// Kind names the stored form.
+	Kind() string
+	// Current reads the fingerprint that the target has now. An error leaves the operation as it is.
+	Current(context.Context, *Turn) (string, error)
+	// Apply sends the payload, once. The outcome counts as unknown if it returns an error for which Turn.Unknown
+	// is set or that leaves open whether n8n acted.
+	Apply(context.Context, *Turn) (*Result, error)
 }
 
-func differs(a, b *workflow.Workflow, key string) bool {
-	return !jsontree.Equal(a.JSON().Get(key), b.JSON().Get(key))
+// Beginner is an action that stores something in the transaction that marks it as being sent.
+type Beginner interface {
+	Begin(tx *store.Tx, op *Operation) error
 }
 
-func tagNames(wf *workflow.Workflow) []string {
-	names := []string{}
-	for _, tag := range wf.Tags() {
-		names = append(names, tag.Name)
-	}
-	return names
+// Reconciler is an action that can find out afterwards what became of it. It is given no Writer.
+type Reconciler interface {
+	Reconcile(context.Context, *Turn) (*Evidence, error)
 }
 
-func retag(names []string, c *Change) []string {
-	names = slices.DeleteFunc(names, func(name string) bool { return containsFold(c.RemoveTags, name) })
-	for _, name := range c.AddTags {
-		if !containsFold(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
+// Turn is what an action works with.
+type Turn struct {
+	Request
+	Reader    *n8n.Reader
+	Store     *store.Store
+	Operation *Operation
+	// Writer is set only for Apply.
+	Writer *n8n.Writer
+	// Abandoned is closed when the caller no longer waits. Apply's own context lasts, so that a write is seen through.
+	Abandoned <-chan struct{}
+	// Unknown, if an action sets it, says whether the outcome of its failure is unknown.
+	Unknown *bool
+
+	gate  *Gate
+	after []func(*store.Tx) error
 }
 
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+// Then stores something in the transaction that records the end.
+func (t *Turn) Then(change func(*store.Tx) error) { t.after = append(t.after, change) }
+
+// Result says what an operation did.
+type Result struct {
+	Message  string          `json:"message"`
+	Data     *jsontree.Value `json:"data,omitzero"`
+	Warnings []string        `json:"warnings,omitzero"`
+}
+
+// NewResult makes a result of data that encodes as JSON.
+func NewResult(data any, format string, args ...any) (*Result, error) {
+	tree, err := jsontree.From(data)
+	return &Result{Message: fmt.Sprintf(format, args...), Data: tree}, err
 }

@@ -8,43 +8,118 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/diff"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
-	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/store"
 	"github.com/sluice-mcp/sluice/internal/suggest"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
-// write is the sending of one plan, and what is known of its result.
+// write is the sending of one workflowAction, and what is known of its result.
 type write struct {
-	gate *Gate
-	plan *Plan
+	*Turn
+	plan *workflowAction
 	// before is what the plan was made from, and now what n8n last said that it holds.
 	before, now *workflow.Workflow
-	snapshotID  int64
 	stored      storedState
+	publication *Publication
+	deleted     bool
 	notes       []string
+}
+
+// part is one request of an action.
+type part struct {
+	name   string
+	wanted bool
+	send   func(context.Context) error
+	// holds reports whether a workflow shows the request's effect.
+	holds func(*workflow.Workflow) bool
+}
+
+// parts are the action's requests, in order.
+func (w *write) parts() []part {
+	a := w.plan
+	return slices.DeleteFunc([]part{
+		{"the unarchiving", a.Unarchive, w.unarchive, isUnarchived},
+		{"the creation", a.Create != nil, w.create, w.sameGraph},
+		{"the save", a.Update != nil, w.update, func(wf *workflow.Workflow) bool { return w.deviation(wf).Empty() }},
+		{"the tagging", a.Tags != nil, w.setTags, w.hasPlannedTags},
+		{"the transfer", a.TransferTo != "", w.transfer, w.isTransferred},
+		{"the publish", a.Publish, w.publish, w.isPublished},
+		{"the unpublish", a.Unpublish, w.unpublish, isUnpublished},
+		{"the archiving", a.Archive, w.archive, (*workflow.Workflow).Archived},
+		{"the deletion", a.Delete, w.delete, func(*workflow.Workflow) bool { return false }},
+	}, func(p part) bool { return !p.wanted })
 }
 
 func (w *write) run(ctx context.Context) error {
 	w.stored = storedNothing
-	for _, step := range []struct {
-		wanted bool
-		send   func(context.Context) error
-	}{
-		{w.plan.Create != nil, w.create},
-		{w.plan.Update != nil, w.update},
-		{w.plan.Tags != nil, w.setTags},
-	} {
-		if step.wanted {
-			if err := step.send(ctx); err != nil {
-				return err
-			}
+	for _, part := range w.parts() {
+		if err := part.send(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// record keeps what the store must know of the outcome.
+func (w *write) record(tx *store.Tx) error {
+	op := w.Operation
+	switch {
+	case w.stored == storedNothing:
+		dropped := op.SnapshotID
+		op.SnapshotID = 0
+		return tx.DropSnapshot(dropped)
+	case w.stored == storedUnknown:
+		return nil
+	case w.plan.Create != nil || w.deleted:
+		op.Plan.Target.ID = w.now.ID()
+		if err := MarkScratch(tx, op.Plan.Target, !w.deleted); err != nil {
+			return err
+		}
+	}
+	return tx.NoteSeen(w.now)
+}
+
+func (w *write) result() (*Result, error) {
+	after := Aftermath{Status: w.now.Status(), SnapshotID: w.Operation.SnapshotID, Publication: w.publication}
+	var said []string
+	if a := w.plan; a.Create != nil || a.Update != nil || a.Tags != nil {
+		how := "Saved as a draft"
+		if after.State == workflow.Live {
+			how = "Saved"
+		}
+		said = append(said, how+": "+diff.Compare(w.before, w.now).Summary()+".")
+	}
+	if w.plan.Create != nil {
+		after.URL = w.Reader.EditorURL(after.ID)
+	}
+	if w.plan.TransferTo != "" {
+		said = append(said, "Moved to the other project.")
+	}
+	switch {
+	case w.deleted:
+		after.State = workflow.Deleted
+		said = append(said, "Deleted. n8n_manage_workflow_versions can restore it, under a new id and without its executions.")
+	case after.Archived:
+		said = append(said, "The workflow is archived, and not published.")
+	case w.publication != nil:
+		said = append(said, w.publication.sentence())
+	case after.State == workflow.Ahead:
+		said = append(said, "Production still runs the published version.")
+	case after.State == workflow.Live:
+		said = append(said, "The published graph is the same as the draft.")
+	default:
+		said = append(said, "The workflow is not published.")
+	}
+	result, err := NewResult(struct {
+		Aftermath
+		Deleted bool `json:"deleted,omitzero"`
+	}{after, w.deleted}, "%s", strings.Join(said, " "))
+	result.Warnings = w.notes
+	return result, err
+}
+
 func (w *write) create(ctx context.Context) error {
-	created, err := w.gate.writer.CreateWorkflow(ctx, *w.plan.Create)
+	created, err := w.Writer.CreateWorkflow(ctx, *w.plan.Create)
 	if created == nil {
 		return w.recoverCreate(ctx, err)
 	}
@@ -56,7 +131,7 @@ func (w *write) create(ctx context.Context) error {
 }
 
 func (w *write) update(ctx context.Context) error {
-	saved, err := w.gate.writer.UpdateWorkflow(ctx, w.plan.WorkflowID, *w.plan.Update)
+	saved, err := w.Writer.UpdateWorkflow(ctx, w.plan.ID, *w.plan.Update)
 	if err != nil {
 		return w.recoverUpdate(ctx, err)
 	}
@@ -95,58 +170,17 @@ func (w *write) deviation(stored *workflow.Workflow) *diff.Diff {
 	got.Set("settings", got.Get("settings").Pick(keys...))
 	gotView, _ := workflow.From(got)
 	wantView, _ := workflow.From(want)
-	return diff.Compare(wantView, gotView)
+	return w.compare(wantView, gotView)
+}
+
+// compare is for a difference that is shown. A secret is hidden first, as its excerpt would not be recognised.
+func (w *write) compare(from, to *workflow.Workflow) *diff.Diff {
+	if d := diff.Compare(from, to); d.Empty() {
+		return d
+	}
+	return diff.Compare(w.Veil.Workflow(from), w.Veil.Workflow(to))
 }
 
 func (w *write) note(format string, args ...any) {
 	w.notes = append(w.notes, fmt.Sprintf(format, args...))
-}
-
-func (w *write) setTags(ctx context.Context) error {
-	ids, err := w.tagIDs(ctx)
-	if err != nil {
-		return fmt.Errorf("the tags were not changed: %w", err)
-	}
-	tags, err := w.gate.writer.SetWorkflowTags(ctx, w.plan.WorkflowID, ids)
-	if err != nil {
-		return w.recoverTags(ctx, err)
-	}
-	list, err := jsontree.From(tags)
-	if err != nil {
-		return err
-	}
-	w.now, w.stored = w.now.Clone(), storedChange
-	if w.now.JSON().Set("tags", list); !w.hasPlannedTags(w.now) {
-		return problem.New(problem.BadResponse, "n8n answered that the tags are now %s", suggest.List(tagNames(w.now)))
-	}
-	return nil
-}
-
-func (w *write) hasPlannedTags(wf *workflow.Workflow) bool {
-	names := tagNames(wf)
-	return len(names) == len(*w.plan.Tags) && !slices.ContainsFunc(*w.plan.Tags, func(name string) bool { return !containsFold(names, name) })
-}
-
-// tagIDs finds the planned tags, whatever their case, and creates those that are new.
-func (w *write) tagIDs(ctx context.Context) ([]string, error) {
-	all, err := w.gate.reader.Tags(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ids := []string{}
-	for _, name := range *w.plan.Tags {
-		i := slices.IndexFunc(all, func(tag workflow.Tag) bool { return tag.Name == name })
-		if i < 0 {
-			i = slices.IndexFunc(all, func(tag workflow.Tag) bool { return strings.EqualFold(tag.Name, name) })
-		}
-		if i < 0 {
-			created, err := w.gate.writer.CreateTag(ctx, name)
-			if err != nil {
-				return nil, err
-			}
-			i, all = len(all), append(all, created)
-		}
-		ids = append(ids, all[i].ID)
-	}
-	return ids, nil
 }

@@ -40,8 +40,11 @@ func From(typed any) (*Value, error) {
 }
 
 // Decode fills the typed value that out points to. Unknown keys are ignored.
-func (v *Value) Decode(out any) error {
-	return json.Unmarshal(v.Bytes(), out, jsontext.AllowInvalidUTF8(true))
+func (v *Value) Decode(out any) error { return Unmarshal(v.Bytes(), out) }
+
+// Unmarshal reads what Marshal wrote.
+func Unmarshal(data []byte, out any) error {
+	return json.Unmarshal(data, out, jsontext.AllowInvalidUTF8(true))
 }
 
 type encoder struct {

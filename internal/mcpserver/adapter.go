@@ -3,9 +3,11 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"reflect"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -14,6 +16,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/catalogsync"
 	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/operate"
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
 )
@@ -25,16 +28,22 @@ const agent = "agent"
 func (s *Server) adapt(t *Tool) mcp.ToolHandler {
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		start := time.Now()
-		answer, limit, err := s.invoke(ctx, t, request)
-		result, err := render(t, answer, limit, err)
-		s.app.Logger.Debug("tool call", "tool", t.Name, "took", time.Since(start), "failed", err != nil)
+		c := &call{app: s.app, offered: s.offered, limit: author.DefaultAnswerBytes, Request: gate.Request{Actor: agent, Tool: t.Name}}
+		answer, err := s.invoke(ctx, t, c, request)
+		var result *mcp.CallToolResult
+		if waits, ok := errors.AsType[gate.Pending](err); ok {
+			if result = s.prompt(ctx, request, waits.Operation); result == nil {
+				result, _ = c.render(t, pending{View: operate.ViewOf(waits.Operation)}, nil)
+			}
+		} else {
+			result, err = c.render(t, answer, err)
+		}
+		s.record(t, c, time.Since(start), err)
 		return result, nil
 	}
 }
 
-// invoke runs a tool, and returns its answer with the size that the caller allows.
-func (s *Server) invoke(ctx context.Context, t *Tool, request *mcp.CallToolRequest) (answer any, limit int, err error) {
-	limit = author.DefaultAnswerBytes
+func (s *Server) invoke(ctx context.Context, t *Tool, c *call, request *mcp.CallToolRequest) (answer any, err error) {
 	defer func() {
 		if recover() != nil {
 			// The panic's value is left out: it may quote a workflow.
@@ -42,39 +51,50 @@ func (s *Server) invoke(ctx context.Context, t *Tool, request *mcp.CallToolReque
 			err = problem.New(problem.Internal, "%s failed on a fault in Sluice; if it was to change something, whether it did is unknown", t.Name)
 		}
 	}()
-	arguments, err := s.decode(t, argumentsOf(request))
+	if t.Needs&Instance != 0 {
+		c.Veil = s.app.Veil(ctx)
+	}
+	arguments, err := s.decode(t, c, argumentsOf(request))
 	if err != nil {
-		return nil, limit, err
+		return nil, err
 	}
 	if sized, ok := arguments.(interface{ AnswerBytes() int }); ok {
-		limit = sized.AnswerBytes()
+		c.limit = sized.AnswerBytes()
 	}
-	c := &call{app: s.app, offered: s.offered, Call: author.Call{Request: gate.Request{Actor: agent, Tool: t.Name}}}
+	c.Reason = cmp.Or(c.given.Get("reason"), c.given.Get("intent")).Str()
+	report := progressTo(ctx, request)
 	if t.Needs&Catalog != 0 {
-		if c.Catalog, err = s.app.Catalogs.Get(ctx, progressTo(ctx, request)); err != nil {
-			return nil, limit, err
+		if c.Catalog, err = s.app.Catalogs.Get(ctx, report); err != nil {
+			return nil, err
 		}
 	}
-	answer, err = t.Handler.run(ctx, c, arguments)
-	return answer, limit, err
+	c.Progress = func(message string) {
+		if report != nil {
+			report(catalogsync.Progress{Message: message})
+		}
+	}
+	if answer, err := s.takeAnswer(ctx, c, request); answer != nil || err != nil {
+		return answer, err
+	}
+	return t.Handler.run(ctx, c, arguments)
 }
 
-func (s *Server) decode(t *Tool, raw string) (any, error) {
-	given := jsontree.NewObject()
+func (s *Server) decode(t *Tool, c *call, raw string) (any, error) {
+	c.given = jsontree.NewObject()
 	if raw != "" && raw != "null" {
 		parsed, err := jsontree.ParseText(raw)
 		if err != nil {
 			return nil, invalid("the arguments cannot be read: %w", err)
 		}
-		if given, err = coerce(t.Handler.arguments, parsed, "arguments"); err != nil {
+		if c.given, err = coerce(t.Handler.arguments, parsed, "arguments"); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.checkAction(t, given); err != nil {
+	if err := s.checkAction(t, c.given); err != nil {
 		return nil, err
 	}
 	arguments := reflect.New(t.Handler.arguments.goType)
-	return arguments.Interface(), decoder{strict: t.Effect != policy.Read}.object(t.Handler.arguments, given, arguments.Elem(), "")
+	return arguments.Interface(), decoder{strict: t.Effect != policy.Read}.object(t.Handler.arguments, c.given, arguments.Elem(), "")
 }
 
 // checkAction refuses an action that is switched off, or that has moved to a tool that may change things.
@@ -113,7 +133,16 @@ func progressTo(ctx context.Context, request *mcp.CallToolRequest) func(catalogs
 	if token == nil {
 		return nil
 	}
+	// Progress must rise with each report, also from one part of a call to the next.
+	var mutex sync.Mutex
+	var last float64
 	return func(p catalogsync.Progress) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if p.Total == 0 {
+			p.Done = last + 1
+		}
+		last = p.Done
 		// A client that has gone will not miss it.
 		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: p.Done, Total: p.Total, Message: p.Message})
 	}

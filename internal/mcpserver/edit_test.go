@@ -104,7 +104,7 @@ func TestWhatWouldGoLiveIsNotSentWithoutAPerson(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.options)
-			r.Fail(problem.Denied, partial, editing, r.n8n.Seed(sample(`"active":true,`)), c.operations).Says("approval")
+			r.edit(r.n8n.Seed(sample(`"active":true,`)), c.operations).Want("state", `"PENDING_APPROVAL"`).Want("success", "false")
 			r.wantNoWrite()
 		})
 	}

@@ -42,7 +42,7 @@ func (w *wire) exchange(line string) *jsontree.Value {
 	return jsontree.MustParse(answer)
 }
 
-const toolListBudget = 12_000
+const toolListBudget = 28_000
 
 func TestToolListIsSmallAndPlain(t *testing.T) {
 	list := dial(t, newRig(t, nil).env).exchange(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Get("result", "tools")
@@ -134,7 +134,7 @@ func TestToolsFollowTheConfiguration(t *testing.T) {
 		"read-only":          {mcptest.Env{"SLUICE_MODE": "read-only"}, "n8n_get_workflow", partial},
 		"tool off":           {mcptest.Env{"DISABLED_TOOLS": "a, get_node"}, "search_nodes", "get_node"},
 		"former tool off":    {mcptest.Env{"DISABLED_TOOLS": "n8n_workflow_versions"}, partial, rollback},
-		"former action off":  {mcptest.Env{"DISABLED_TOOL_OPERATIONS": "n8n_workflow_versions:rollback,delete"}, "n8n_workflow_versions", rollback},
+		"former action off":  {mcptest.Env{"DISABLED_TOOL_OPERATIONS": "n8n_workflow_versions:rollback,restore"}, "n8n_workflow_versions", rollback},
 		"another action off": {mcptest.Env{"DISABLED_TOOL_OPERATIONS": "n8n_workflow_versions:diff"}, rollback, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,11 +3,13 @@ package mcpserver
 import (
 	"context"
 	"reflect"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sluice-mcp/sluice/internal/app"
-	"github.com/sluice-mcp/sluice/internal/author"
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/policy"
 )
 
@@ -20,6 +22,10 @@ type Tool struct {
 	Needs  Needs
 	// Former is the read-only tool to which this one's actions belong in other servers.
 	Former string
+	// Outside is set where a call can reach beyond n8n, though its Effect is not Run.
+	Outside bool
+	// Untrusted names the source of text in the answer that others wrote.
+	Untrusted string
 	// Structured tools repeat their answer as structuredContent.
 	Structured bool
 
@@ -35,14 +41,19 @@ const (
 	Instance Needs = 1 << iota
 	// Catalog is awaited, with progress reports, before the handler runs.
 	Catalog
+	// Operations is a mode in which something can be put to a person.
+	Operations
 )
 
 // call is what a handler works with.
 type call struct {
-	author.Call
+	gate.Request
 	app *app.App
 	// offered are the tools that this caller sees.
 	offered []*Tool
+	// given is the arguments as they were sent, and limit the size of answer that they allow.
+	given *jsontree.Value
+	limit int
 }
 
 // handler is a function with the type of its arguments.
@@ -67,7 +78,7 @@ func handle[A, R any](f func(context.Context, *call, A) (R, error)) handler {
 type markdown string
 
 func (t *Tool) definition() *mcp.Tool {
-	reads, open := t.Effect == policy.Read, t.Effect == policy.Run
+	reads, open := t.Effect == policy.Read, t.Effect == policy.Run || t.Outside
 	// A draft edit is snapshotted and can be undone.
 	destroys := t.Effect > policy.Draft
 	annotations := &mcp.ToolAnnotations{ReadOnlyHint: reads, IdempotentHint: reads, OpenWorldHint: &open}
@@ -89,3 +100,6 @@ func (t *Tool) selector() *field {
 	}
 	return nil
 }
+
+// actsOnWorkflow reports whether the tool's argument id is that of a workflow.
+func (t *Tool) actsOnWorkflow() bool { return strings.HasSuffix(t.Name, "_workflow") }

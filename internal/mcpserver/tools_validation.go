@@ -27,14 +27,14 @@ func validationTools() []*Tool {
 			Name: "n8n_validate_workflow", Effect: policy.Read, Needs: Instance | Catalog,
 			Description: "Check the draft of a stored workflow.",
 			Handler: handle(func(ctx context.Context, c *call, r author.ValidateStoredRequest) (data[*author.StoredVerdict], error) {
-				return withData(c.app.Author.ValidateStored(ctx, c.Call, r))
+				return withData(c.app.Author.ValidateStored(ctx, c.Request, r))
 			}),
 		},
 		{
-			Name: "n8n_autofix_workflow", Effect: policy.Draft, Needs: Instance | Catalog,
+			Name: "n8n_autofix_workflow", Effect: policy.Live, Needs: Instance | Catalog,
 			Description: "Preview or save the validator's fixes to a workflow's draft. Each is checked to remove its finding and add no error.",
 			Handler: handle(func(ctx context.Context, c *call, r author.AutofixRequest) (data[*author.Autofix], error) {
-				return withData(c.app.Author.Autofix(ctx, c.Call, r))
+				return withData(c.app.Author.Autofix(ctx, c.Request, r))
 			}),
 		},
 	}

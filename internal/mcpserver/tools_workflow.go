@@ -10,31 +10,33 @@ import (
 	"github.com/sluice-mcp/sluice/internal/policy"
 )
 
+const fromWorkflows = "workflow content on the n8n instance"
+
 func workflowTools() []*Tool {
 	return []*Tool{
 		{
-			Name: "n8n_list_workflows", Effect: policy.Read, Needs: Instance,
+			Name: "n8n_list_workflows", Effect: policy.Read, Needs: Instance, Untrusted: fromWorkflows,
 			Description: "List workflows, without their graphs.",
 			Handler: handle(func(ctx context.Context, c *call, r author.ListRequest) (data[*author.List], error) {
-				return withData(c.app.Author.List(ctx, r))
+				return withData(c.app.Author.List(ctx, c.Request, r))
 			}),
 		},
 		{
-			Name: "n8n_get_workflow", Effect: policy.Read, Needs: Instance,
+			Name: "n8n_get_workflow", Effect: policy.Read, Needs: Instance, Untrusted: fromWorkflows,
 			Description: "Read a workflow and its revision. For a large one, read mode structure, then only the nodeNames that you need.",
 			Handler: handle(func(ctx context.Context, c *call, r author.GetRequest) (data[*jsontree.Value], error) {
-				return withData(c.app.Author.Get(ctx, r))
+				return withData(c.app.Author.Get(ctx, c.Request, r))
 			}),
 		},
 		{
 			Name: "n8n_create_workflow", Effect: policy.Draft, Needs: Instance | Catalog,
 			Description: "Create an unpublished workflow. It is laid out for you, and refused if it has errors.",
 			Handler: handle(func(ctx context.Context, c *call, r author.CreateRequest) (saved, error) {
-				return withSaved(c.app.Author.Create(ctx, c.Call, r))
+				return withSaved(c.app.Author.Create(ctx, c.Request, r))
 			}),
 		},
 		{
-			Name: "n8n_update_partial_workflow", Effect: policy.Draft, Needs: Instance | Catalog,
+			Name: "n8n_update_partial_workflow", Effect: policy.Live, Needs: Instance | Catalog,
 			Description: "Edit a workflow's draft with small operations, all or none. Refused if it adds errors. Each operation is {type, ...}: " +
 				"insertNode {node:{name,type,parameters}, after?, before?}; " +
 				`updateNode {nodeName, updates:{"parameters.url":value}} (null removes; "name" renames everywhere); ` +
@@ -42,28 +44,49 @@ func workflowTools() []*Tool {
 				"addConnection {source, target, sourceIndex?, targetIndex?, sourceOutput? such as ai_tool}. All types: " +
 				operationNames() + ". See tools_documentation topic operations.",
 			Handler: handle(func(ctx context.Context, c *call, r author.EditRequest) (saved, error) {
-				return withSaved(c.app.Author.Edit(ctx, c.Call, r))
+				return withSaved(c.app.Author.Edit(ctx, c.Request, r))
 			}),
 		},
 		{
-			Name: "n8n_update_full_workflow", Effect: policy.Draft, Needs: Instance | Catalog,
+			Name: "n8n_update_full_workflow", Effect: policy.Live, Needs: Instance | Catalog,
 			Description: "Replace the given fields of a workflow's draft. Nodes keep their ids, positions and credentials. Prefer n8n_update_partial_workflow.",
 			Handler: handle(func(ctx context.Context, c *call, r author.ReplaceRequest) (saved, error) {
-				return withSaved(c.app.Author.Replace(ctx, c.Call, r))
+				return withSaved(c.app.Author.Replace(ctx, c.Request, r))
 			}),
 		},
 		{
-			Name: "n8n_workflow_versions", Effect: policy.Read, Needs: Instance,
+			Name: "n8n_publish_workflow", Effect: policy.Live, Needs: Instance | Catalog,
+			Description: "Validate and publish a workflow's draft or an earlier version, or unpublish it. A person approves.",
+			Handler: handle(func(ctx context.Context, c *call, r author.PublishRequest) (saved, error) {
+				return withSaved(c.app.Author.Publish(ctx, c.Request, r))
+			}),
+		},
+		{
+			Name: "n8n_archive_workflow", Effect: policy.Live, Needs: Instance | Catalog,
+			Description: "Archive or unarchive a workflow. Archiving a published one unpublishes it, so a person approves.",
+			Handler: handle(func(ctx context.Context, c *call, r author.ArchiveRequest) (saved, error) {
+				return withSaved(c.app.Author.Archive(ctx, c.Request, r))
+			}),
+		},
+		{
+			Name: "n8n_delete_workflow", Effect: policy.Destroy, Needs: Instance | Catalog,
+			Description: "Delete a workflow and its executions. A person approves, unless you created it and it was never published.",
+			Handler: handle(func(ctx context.Context, c *call, r author.Subject) (saved, error) {
+				return withSaved(c.app.Author.Delete(ctx, c.Request, r))
+			}),
+		},
+		{
+			Name: "n8n_workflow_versions", Effect: policy.Read, Needs: Instance, Untrusted: fromWorkflows,
 			Description: "List, get or diff the snapshots taken before each change to a workflow.",
 			Handler: handle(func(ctx context.Context, c *call, r author.VersionsRequest) (data[*author.Versions], error) {
-				return withData(c.app.Author.Versions(ctx, r))
+				return withData(c.app.Author.Versions(ctx, c.Request, r))
 			}),
 		},
 		{
-			Name: "n8n_manage_workflow_versions", Former: "n8n_workflow_versions", Effect: policy.Draft, Needs: Instance | Catalog,
-			Description: "Roll a workflow's draft back to a snapshot. This can be undone in turn.",
+			Name: "n8n_manage_workflow_versions", Former: "n8n_workflow_versions", Effect: policy.Live, Needs: Instance | Catalog,
+			Description: "Roll a workflow's draft back to a snapshot, which can be undone in turn, or restore a deleted workflow.",
 			Handler: handle(func(ctx context.Context, c *call, r author.RestoreRequest) (saved, error) {
-				return withSaved(c.app.Author.Restore(ctx, c.Call, r))
+				return withSaved(c.app.Author.Restore(ctx, c.Request, r))
 			}),
 		},
 	}

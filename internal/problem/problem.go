@@ -27,7 +27,19 @@ const (
 	Refused            Code = "N8N_REFUSED"
 	BadResponse        Code = "BAD_RESPONSE"
 	NoResponse         Code = "NO_RESPONSE"
-	Internal           Code = "INTERNAL_ERROR"
+	// The codes of operations that wait for a person or have ended.
+	ApprovalRequired   Code = "APPROVAL_REQUIRED"
+	ApprovalNotPending Code = "APPROVAL_NOT_PENDING"
+	OperationNotFound  Code = "OPERATION_NOT_FOUND"
+	OperationExpired   Code = "OPERATION_EXPIRED"
+	OperationCanceled  Code = "OPERATION_CANCELED"
+	HandleAlreadyUsed  Code = "HANDLE_ALREADY_USED"
+	ArgumentMismatch   Code = "ARGUMENT_MISMATCH"
+	InvalidTransition  Code = "INVALID_STATE_TRANSITION"
+	RateLimited        Code = "RATE_LIMITED"
+	ConcurrencyLimit   Code = "CONCURRENCY_LIMIT_REACHED"
+
+	Internal Code = "INTERNAL_ERROR"
 )
 
 // Error is a failure that the caller can act on.

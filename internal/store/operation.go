@@ -1,36 +1,48 @@
 package store
 
 import (
+	"database/sql"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
-// Operation is the record of one plan on its way through the gate.
+// Operation is the row of one plan on its way through the gate. Ids sort by age, and are unique in an organisation.
 type Operation struct {
-	ID          string
-	Actor       string
-	Tool        string
-	Effect      string
-	TargetID    string
-	Fingerprint string
-	State       string
-	// Plan and Outcome are the gate's own JSON. They are stored encrypted.
-	Plan, Outcome []byte
+	ID, Environment       string
+	Actor, Effect, Target string
+	// Digest is the same for operations that stand for one request.
+	Digest               string
+	State                string
+	CreatedAt, ChangedAt time.Time
+	// Record is the gate's own JSON. It is stored encrypted.
+	Record []byte
 }
 
-// AddOperation stores a new operation.
-func (tx *Tx) AddOperation(op *Operation) error {
-	return tx.exec(`INSERT INTO operations (org_id, env_id, id, actor, tool, effect, target_id, fingerprint, plan, state, created_at, changed_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)`,
-		tx.scoped(op.ID, op.Actor, op.Tool, op.Effect, op.TargetID, op.Fingerprint,
-			tx.box.seal(op.Plan, tx.label("plan", op.ID)), op.State, time.Now().UnixMilli())...)
+// Part is a bulky part of an operation, which is read only when it is needed.
+type Part string
+
+// The parts.
+const (
+	Review Part = "review"
+	Action Part = "action"
+)
+
+func (s *Store) partLabel(part Part, id string) string { return fmt.Sprintln(s.org, part, id) }
+
+// AddOperation stores a new operation. A part may be nil.
+func (tx *Tx) AddOperation(op *Operation, review, action []byte) error {
+	return tx.exec(`INSERT INTO operations (org_id, env_id, id, actor, effect, target, digest, state, created_at, changed_at, record, review, action)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+		tx.scoped(op.ID, op.Actor, op.Effect, op.Target, op.Digest, op.State, op.CreatedAt.UnixMilli(), op.ChangedAt.UnixMilli(),
+			tx.box.seal(op.Record, tx.partLabel("record", op.ID)), tx.box.seal(review, tx.partLabel(Review, op.ID)), tx.box.seal(action, tx.partLabel(Action, op.ID)))...)
 }
 
-// MoveOperation stores op's state, target and outcome if the stored state is still from.
-func (tx *Tx) MoveOperation(op *Operation, from string) error {
-	result, err := tx.tx.ExecContext(tx.ctx, `UPDATE operations SET state = $5, target_id = $6, outcome = $7, changed_at = $8
-		WHERE org_id = $1 AND env_id = $2 AND id = $3 AND state = $4`,
-		tx.scoped(op.ID, from, op.State, op.TargetID, tx.box.seal(op.Outcome, tx.label("outcome", op.ID)), time.Now().UnixMilli())...)
+// SaveOperation stores op's state, target and record if the stored state is still from.
+func (tx *Tx) SaveOperation(op *Operation, from string) error {
+	result, err := tx.tx.ExecContext(tx.ctx, `UPDATE operations SET state = $4, target = $5, record = $6, changed_at = $7 WHERE org_id = $1 AND id = $2 AND state = $3`,
+		tx.org, op.ID, from, op.State, op.Target, tx.box.seal(op.Record, tx.partLabel("record", op.ID)), op.ChangedAt.UnixMilli())
 	if err != nil {
 		return err
 	}
@@ -38,4 +50,77 @@ func (tx *Tx) MoveOperation(op *Operation, from string) error {
 		return err
 	}
 	return fmt.Errorf("operation %s is no longer %s", op.ID, from)
+}
+
+// OperationPart returns a part, or nothing if there is none.
+func (tx *Tx) OperationPart(id string, part Part) ([]byte, error) {
+	var sealed []byte
+	err := tx.row(`SELECT `+string(part)+` FROM operations WHERE org_id = $1 AND id = $2`, tx.org, id).Scan(&sealed)
+	if errors.Is(err, sql.ErrNoRows) || err == nil && sealed == nil {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return tx.box.open(sealed, tx.partLabel(part, id))
+}
+
+// DropAction removes the payload of an operation that can no longer be sent.
+func (tx *Tx) DropAction(id string) error {
+	return tx.exec(`UPDATE operations SET action = NULL WHERE org_id = $1 AND id = $2`, tx.org, id)
+}
+
+// OperationFilter narrows the organisation's operations. Zero fields do not narrow them.
+type OperationFilter struct {
+	ID, Environment, Actor, Target, Digest string
+	States                                 []string
+	NotEffect                              string
+	Since                                  time.Time
+	// Before is an id.
+	Before string
+}
+
+func (tx *Tx) operationsWhere(f OperationFilter) (where string, args []any) {
+	conditions, args := []string{"org_id = $1"}, []any{tx.org}
+	param := func(value any) string {
+		args = append(args, value)
+		return fmt.Sprint("$", len(args))
+	}
+	for _, c := range [][2]string{
+		{"id =", f.ID}, {"env_id =", f.Environment}, {"actor =", f.Actor}, {"target =", f.Target}, {"digest =", f.Digest}, {"effect <>", f.NotEffect}, {"id <", f.Before},
+	} {
+		if c[1] != "" {
+			conditions = append(conditions, c[0]+" "+param(c[1]))
+		}
+	}
+	if !f.Since.IsZero() {
+		conditions = append(conditions, "created_at >= "+param(f.Since.UnixMilli()))
+	}
+	var states []string
+	for _, state := range f.States {
+		states = append(states, param(state))
+	}
+	if len(states) > 0 {
+		conditions = append(conditions, "state IN ("+strings.Join(states, ", ")+")")
+	}
+	return " FROM operations WHERE " + strings.Join(conditions, " AND "), args
+}
+
+// Operations returns matches, newest first.
+func (tx *Tx) Operations(f OperationFilter, limit int) ([]Operation, error) {
+	where, args := tx.operationsWhere(f)
+	return collect(tx, func(rows *sql.Rows, op *Operation) error {
+		err := rows.Scan(&op.ID, &op.Environment, &op.Actor, &op.Effect, &op.Target, &op.Digest, &op.State, millis{&op.CreatedAt}, millis{&op.ChangedAt}, &op.Record)
+		if err == nil {
+			op.Record, err = tx.box.open(op.Record, tx.partLabel("record", op.ID))
+		}
+		return err
+	}, fmt.Sprint(`SELECT id, env_id, actor, effect, target, digest, state, created_at, changed_at, record`, where, ` ORDER BY id DESC LIMIT `, limit), args...)
+}
+
+// CountOperations counts matches.
+func (tx *Tx) CountOperations(f OperationFilter) (count int, err error) {
+	where, args := tx.operationsWhere(f)
+	err = tx.row(`SELECT COUNT(*)`+where, args...).Scan(&count)
+	return count, err
 }

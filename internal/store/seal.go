@@ -3,7 +3,9 @@ package store
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"database/sql"
 	"encoding/base64"
 	"errors"
@@ -20,7 +22,10 @@ const (
 )
 
 // box encrypts with AES-256-GCM. A label binds each value to its row, so values cannot be swapped.
-type box struct{ aead cipher.AEAD }
+type box struct {
+	aead cipher.AEAD
+	key  []byte
+}
 
 func newBox(encodedKey string) (*box, error) {
 	key, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encodedKey))
@@ -32,7 +37,7 @@ func newBox(encodedKey string) (*box, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &box{aead}, err
+	return &box{aead, key}, err
 }
 
 func (b *box) seal(plain []byte, label string) []byte {
@@ -45,6 +50,13 @@ func (b *box) open(sealed []byte, label string) ([]byte, error) {
 		return nil, fmt.Errorf("the stored value %s was changed or damaged", label)
 	}
 	return plain, nil
+}
+
+// DeriveKey returns a key for one purpose, which stays the same for the organisation and tells nothing of the store's own.
+func (s *Store) DeriveKey(purpose string) []byte {
+	mac := hmac.New(sha256.New, s.box.key)
+	fmt.Fprintln(mac, s.org, purpose)
+	return mac.Sum(nil)
 }
 
 func (s *Store) label(parts ...any) string {

@@ -33,6 +33,7 @@ type Store struct {
 	db       *sql.DB
 	home     string
 	box      *box
+	presence *presence
 	org, env string
 }
 
@@ -45,13 +46,21 @@ type Options struct {
 	BaseURL string
 }
 
+const databaseFile = "sluice.db"
+
+// Exists reports whether a home folder has a database yet.
+func Exists(home string) bool {
+	_, err := os.Stat(filepath.Join(home, databaseFile))
+	return home != "" && err == nil
+}
+
 // Open opens the database, creating and migrating it as needed.
 func Open(ctx context.Context, o Options) (*Store, error) {
 	if o.Home == "" {
 		return nil, problem.New(problem.NotConfigured, "Sluice has no folder for its database").WithHint("Set SLUICE_HOME.")
 	}
 	sum := sha256.Sum256([]byte(o.BaseURL))
-	s := &Store{home: o.Home, org: defaultOrg, env: "env_" + hex.EncodeToString(sum[:8])}
+	s := &Store{home: o.Home, presence: &presence{}, org: defaultOrg, env: "env_" + hex.EncodeToString(sum[:8])}
 	if err := s.open(ctx, o); err != nil {
 		if s.db != nil {
 			err = errors.Join(err, s.db.Close())
@@ -72,7 +81,7 @@ func (s *Store) open(ctx context.Context, o Options) error {
 		return err
 	}
 	defer unlock()
-	path, err := filepath.Abs(filepath.Join(s.home, "sluice.db"))
+	path, err := filepath.Abs(filepath.Join(s.home, databaseFile))
 	if err != nil {
 		return err
 	}
@@ -122,13 +131,25 @@ func (s *Store) migrate(ctx context.Context) error {
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	if s.presence.lock != nil {
+		release(s.presence.lock)
+	}
+	return s.db.Close()
+}
 
 // Tx is a transaction. It lives as long as the function that is given it, and so does its context.
 type Tx struct {
 	*Store
 	ctx context.Context
 	tx  *sql.Tx
+}
+
+// In returns the same transaction as seen from another environment of the organisation.
+func (tx *Tx) In(environment string) *Tx {
+	other := *tx.Store
+	other.env = environment
+	return &Tx{Store: &other, ctx: tx.ctx, tx: tx.tx}
 }
 
 // Update runs change in a transaction that excludes other writers, and commits if it returns nil.

@@ -73,12 +73,18 @@ func (w *Workflow) PublishedView() *Workflow {
 	if !w.Published() {
 		return nil
 	}
-	view := w.root.Pick(w.root.Keys()...)
 	// Before n8n had drafts, the one graph of an active workflow was the live one.
 	if version := w.root.Get("activeVersion"); version.Is(jsontree.Object) {
-		for _, key := range []string{"nodes", "connections", "nodeGroups", "versionId"} {
-			view.Set(key, version.Get(key))
-		}
+		return w.WithGraphOf(&Workflow{version})
+	}
+	return w.WithGraphOf(w)
+}
+
+// WithGraphOf returns the workflow with what n8n versions taken from a version. It shares values with both.
+func (w *Workflow) WithGraphOf(version *Workflow) *Workflow {
+	view := w.root.Pick(w.root.Keys()...)
+	for _, key := range []string{"nodes", "connections", "nodeGroups", "versionId"} {
+		view.Set(key, version.root.Get(key))
 	}
 	view.Delete("activeVersion")
 	return &Workflow{view}

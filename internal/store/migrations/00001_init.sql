@@ -15,24 +15,39 @@ CREATE TABLE environments (
     PRIMARY KEY (org_id, id)
 );
 
+-- The clear columns are for searching. What counts is in record.
 CREATE TABLE operations (
-    org_id      TEXT NOT NULL,
-    env_id      TEXT NOT NULL,
-    id          TEXT NOT NULL,
-    actor       TEXT NOT NULL,
-    tool        TEXT NOT NULL,
-    effect      TEXT NOT NULL,
-    target_id   TEXT NOT NULL,
-    fingerprint TEXT NOT NULL,
-    plan        BYTEA NOT NULL,
-    outcome     BYTEA,
-    state       TEXT NOT NULL,
-    created_at  BIGINT NOT NULL,
-    changed_at  BIGINT NOT NULL,
-    PRIMARY KEY (org_id, env_id, id),
+    org_id     TEXT NOT NULL,
+    env_id     TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    actor      TEXT NOT NULL,
+    effect     TEXT NOT NULL,
+    target     TEXT NOT NULL,
+    digest     TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    record     BYTEA NOT NULL,
+    review     BYTEA,
+    action     BYTEA,
+    created_at BIGINT NOT NULL,
+    changed_at BIGINT NOT NULL,
+    PRIMARY KEY (org_id, id),
     FOREIGN KEY (org_id, env_id) REFERENCES environments (org_id, id)
 );
-CREATE INDEX operations_by_state ON operations (org_id, env_id, state);
+CREATE INDEX operations_by_state ON operations (org_id, state, id);
+CREATE INDEX operations_by_actor ON operations (org_id, actor, created_at, effect);
+CREATE INDEX operations_by_target ON operations (org_id, target, created_at);
+CREATE INDEX operations_by_digest ON operations (org_id, digest);
+
+-- Small things that use cases remember, such as standing approvals and what Sluice itself created.
+CREATE TABLE memos (
+    org_id  TEXT NOT NULL,
+    env_id  TEXT NOT NULL,
+    kind    TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    content BYTEA NOT NULL,
+    PRIMARY KEY (org_id, env_id, kind, name),
+    FOREIGN KEY (org_id, env_id) REFERENCES environments (org_id, id)
+);
 
 CREATE TABLE snapshots (
     org_id       TEXT NOT NULL,

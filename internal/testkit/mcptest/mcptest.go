@@ -3,6 +3,7 @@ package mcptest
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -19,9 +20,15 @@ type Env map[string]string
 
 // NewEnv has an empty home, a warm catalogue and the instance, if it has an address.
 func NewEnv(t testing.TB, instance n8n.Config) Env {
+	// A fake publishes at once.
+	delay := "0"
+	if instance.BaseURL == os.Getenv("N8N_API_URL") {
+		delay = ""
+	}
 	return Env{
 		"SLUICE_HOME": t.TempDir(), "SLUICE_CACHE_DIR": catalogtest.CacheDir(t),
 		"N8N_API_URL": instance.BaseURL, "N8N_API_KEY": instance.APIKey, "N8N_API_MAX_RETRIES": "0",
+		"SLUICE_PUBLISH_DELAY": delay,
 	}
 }
 

@@ -90,7 +90,7 @@ func (s *Server) mux() *http.ServeMux {
 	mux.HandleFunc("POST /rest/logout", s.logout)
 	mux.HandleFunc("GET /types/nodes.json", s.signedIn(s.options.NodeTypes))
 	mux.HandleFunc("GET /types/credentials.json", s.signedIn(s.options.CredentialTypes))
-	mux.HandleFunc("/webhook/{path...}", func(w http.ResponseWriter, r *http.Request) { s.webhook(r).write(w) })
+	mux.HandleFunc("/webhook/{path...}", func(w http.ResponseWriter, r *http.Request) { s.webhook(w.Header(), r).write(w) })
 	return mux
 }
 
@@ -251,13 +251,14 @@ func (s *Server) signedIn(list string) http.HandlerFunc {
 	}
 }
 
-func (s *Server) webhook(r *http.Request) answer {
+func (s *Server) webhook(header http.Header, r *http.Request) answer {
 	path := r.PathValue("path")
 	for _, stored := range s.workflows {
 		for _, hook := range webhooks(stored.PublishedView()) {
 			switch {
 			case hook.path != path:
 			case r.Method == http.MethodOptions:
+				header.Set("Access-Control-Allow-Methods", "OPTIONS, "+hook.method)
 				return answer{status: http.StatusNoContent}
 			case r.Method == hook.method:
 				return ok(jsontree.MustParse(`{"message":"Workflow was started"}`))

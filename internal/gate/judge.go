@@ -1,0 +1,118 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// Ruling is the policy's word on a whole plan.
+type Ruling struct {
+	Verdict policy.Verdict `json:"verdict"`
+	// Rule names the operator's rule that gave the verdict, if one did.
+	Rule string `json:"rule,omitzero"`
+	// Why has a clause for each reason to ask or to deny.
+	Why []string `json:"why,omitzero"`
+	// Asks names the steps that need a person.
+	Asks []string `json:"asks,omitzero"`
+}
+
+// reclassify is the ask of a change after which other rules apply. No standing approval covers it.
+const reclassify = "reclassify"
+
+var strictness = []policy.Verdict{"", policy.Allow, policy.Ask, policy.Deny}
+
+func (r *Ruling) add(d policy.Decision, ask string) {
+	switch order := cmp.Compare(slices.Index(strictness, d.Verdict), slices.Index(strictness, r.Verdict)); {
+	case order < 0:
+		return
+	case order > 0:
+		*r = Ruling{Verdict: d.Verdict}
+	}
+	r.Rule = cmp.Or(r.Rule, d.Rule)
+	if d.Verdict != policy.Allow && !slices.Contains(r.Why, d.Reason) {
+		r.Why = append(r.Why, d.Reason)
+	}
+	if d.Verdict == policy.Ask && !slices.Contains(r.Asks, ask) {
+		r.Asks = append(r.Asks, ask)
+	}
+}
+
+// judge asks the policy about each step, under the workflow's old name and tags and under its new ones.
+func (g *Gate) judge(r Request, p *Plan) Ruling {
+	var ruling Ruling
+	if g.SwitchedOff(r.Tool) {
+		ruling.add(policy.Decision{Verdict: policy.Deny, Reason: "the operator has switched off " + r.Tool}, "")
+	}
+	for _, step := range p.Steps {
+		in := policy.Input{Effect: step.Effect, Tool: r.Tool, Action: step.Action, Actor: r.Actor, Reach: step.Reach, Added: step.Added}
+		for i := range max(1, len(p.Workflows)) {
+			if len(p.Workflows) > 0 {
+				in.Workflow = &p.Workflows[i]
+			}
+			decision := g.Policy.Decide(g.Mode, in)
+			if decision.Verdict == policy.Ask && decision.Rule == "" && step.Why != "" {
+				decision.Reason = step.Why
+			}
+			ruling.add(decision, strings.TrimSpace(step.Action+" "+step.Object))
+		}
+	}
+	if len(p.Workflows) > 1 && g.Policy.Reclassifies(p.Workflows[0], p.Workflows[1]) {
+		ruling.add(policy.Decision{Verdict: policy.Ask, Reason: "the new name or tags change which of the operator's rules apply to the workflow"}, reclassify)
+	}
+	return ruling
+}
+
+// Because joins the reasons.
+func (r Ruling) Because() string { return strings.Join(r.Why, ", and ") }
+
+func (r Ruling) refusal() error {
+	return problem.New(problem.Denied, "nothing was done: %s", r.Because()).WithHint("Only the operator can change this. Tell the person what you could not do.")
+}
+
+// foretell is the answer to a dry run.
+func (r Ruling) foretell() (*Result, error) {
+	result := &Result{Message: "Dry run, nothing done."}
+	switch r.Verdict {
+	case policy.Deny:
+		return nil, r.refusal()
+	case policy.Ask:
+		result.Warnings = []string{"For real, this needs a person's approval: " + r.Because() + "."}
+	default:
+	}
+	return result, nil
+}
+
+// Identify is what rules see of a workflow.
+func Identify(wf *workflow.Workflow) policy.Workflow {
+	return policy.Workflow{ID: wf.ID(), Name: wf.Name(), Tags: wf.TagNames()}
+}
+
+// MayRead refuses a workflow that the operator's rules hide from the caller.
+func (g *Gate) MayRead(r Request, wf *workflow.Workflow) error {
+	if !g.Policy.GuardsReads() {
+		return nil
+	}
+	var ruling Ruling
+	ruling.add(g.Policy.Decide(g.Mode, policy.Input{Effect: policy.Read, Tool: r.Tool, Actor: r.Actor, Workflow: new(Identify(wf))}), "")
+	if ruling.Verdict != policy.Allow {
+		return ruling.refusal()
+	}
+	return nil
+}
+
+// MayReadCopy is MayRead for an earlier copy of a workflow, which is also hidden if the workflow is by now.
+func (g *Gate) MayReadCopy(ctx context.Context, r Request, earlier *workflow.Workflow) error {
+	if err := g.MayRead(r, earlier); err != nil || !g.Policy.GuardsReads() {
+		return err
+	}
+	if _, err := g.Workflow(ctx, r, earlier.ID()); !problem.Is(err, problem.NotFound) {
+		return err
+	}
+	return nil
+}

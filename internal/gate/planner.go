@@ -1,0 +1,241 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/reach"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// planner turns a Change into a Plan, with the effect that each part would really have on this instance.
+type planner struct {
+	gate      *Gate
+	request   Request
+	abilities n8n.Abilities
+	change    *Change
+	// stored is nil for a new workflow, and next is the draft afterwards.
+	stored, next *workflow.Workflow
+
+	plan   Plan
+	action workflowAction
+	// phrases say what is done, to go before the workflow's name.
+	phrases []string
+}
+
+func (g *Gate) newPlanner(r Request, abilities n8n.Abilities, stored *workflow.Workflow, c *Change) *planner {
+	return &planner{gate: g, request: r, abilities: abilities, change: c, stored: stored, next: cmp.Or(c.Workflow, stored), action: workflowAction{before: stored}}
+}
+
+// step adds a step after which the workflow that counts is to, where it was from.
+func (p *planner) step(step Step, phrase string, from, to *workflow.Workflow) (err error) {
+	if step.Reach, err = reach.Of(p.request.Catalog, to); err != nil {
+		return err
+	}
+	if step.Added = (&reach.Reach{}); from != to {
+		before, err := reach.Of(p.request.Catalog, from)
+		if err != nil {
+			return err
+		}
+		step.Added = step.Reach.Beyond(before)
+	}
+	p.plan.Steps, p.phrases = append(p.plan.Steps, step), append(p.phrases, phrase)
+	return nil
+}
+
+func (p *planner) create() error {
+	body, err := p.abilities.CreateBody(p.next)
+	if err != nil {
+		return err
+	}
+	p.action.Create, p.action.Intended = &body, p.next.JSON().Pick(workflow.ContentKeys...)
+	if tags := retag(nil, p.change); len(tags) > 0 {
+		p.action.Tags = &tags
+	}
+	return p.step(Step{Action: "create", Effect: policy.Draft}, "create", nil, p.next)
+}
+
+func (p *planner) edit(ctx context.Context) error {
+	for _, part := range []func(context.Context) error{p.unarchive, p.update, p.retag, p.transfer, p.publish, p.retire} {
+		if err := part(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *planner) unarchive(context.Context) error {
+	if p.action.Unarchive = p.change.Archive != nil && !*p.change.Archive && p.stored.Archived(); !p.action.Unarchive {
+		return nil
+	}
+	return p.step(Step{Action: "unarchive", Effect: policy.Draft}, "unarchive", p.next, p.next)
+}
+
+func (p *planner) refuseArchived() error {
+	if p.stored.Archived() && !p.action.Unarchive {
+		return problem.New(problem.Refused, "the workflow %q is archived, and n8n does not change those", p.stored.Name()).
+			WithHint("Unarchive it first, with n8n_archive_workflow.")
+	}
+	return nil
+}
+
+func (p *planner) update(ctx context.Context) error {
+	if p.next == p.stored || p.next.Revision() == p.stored.Revision() && !p.differs("staticData") && !p.differs("parentFolderId") {
+		return nil
+	}
+	if err := p.refuseArchived(); err != nil {
+		return err
+	}
+	body, err := p.abilities.UpdateBody(p.stored, p.next)
+	if err != nil {
+		return err
+	}
+	p.action.Update, p.action.Intended = &body, p.next.JSON().Pick(workflow.ContentKeys...)
+	step := Step{Action: "edit", Effect: policy.Draft}
+	if step.Why, err = p.whyLive(ctx); err != nil {
+		return err
+	}
+	if step.Why != "" {
+		step.Effect = policy.Live
+	}
+	return p.step(step, "change", p.stored, p.next)
+}
+
+// whyLive says why saving the edit would change production, or "".
+func (p *planner) whyLive(ctx context.Context) (string, error) {
+	switch {
+	case p.abilities.DraftSaves && p.stored.Published():
+		if keys := slices.DeleteFunc([]string{"name", "settings", "staticData"}, func(key string) bool { return !p.differs(key) }); len(keys) > 0 {
+			return "n8n keeps no draft of a published workflow's " + strings.Join(keys, " or ") + ", so that change goes live at once", nil
+		}
+	case p.stored.Published():
+		return "this n8n cannot save a draft of a published workflow, so the edit goes live at once", nil
+	case !p.abilities.DraftSaves && callable(p.stored):
+		if callers, err := p.gate.callers(ctx, p.stored.ID()); err != nil || slices.ContainsFunc(callers, caller.isLive) {
+			return "this n8n has no drafts and a published workflow calls this one, so the edit goes live at once", err
+		}
+	}
+	return "", nil
+}
+
+func (p *planner) differs(key string) bool {
+	return !jsontree.Equal(p.stored.JSON().Get(key), p.next.JSON().Get(key))
+}
+
+func (p *planner) retag(context.Context) error {
+	tags := retag(p.stored.TagNames(), p.change)
+	if slices.Equal(tags, p.stored.TagNames()) {
+		return nil
+	}
+	p.action.Tags = &tags
+	return p.step(Step{Action: "retag", Effect: policy.Draft}, "retag", p.next, p.next)
+}
+
+func (p *planner) transfer(context.Context) error {
+	if p.action.TransferTo = p.change.TransferTo; p.action.TransferTo == "" {
+		return nil
+	}
+	step := Step{Action: "transfer", Object: p.action.TransferTo, Effect: policy.Live, Why: "other people and credentials apply in another project"}
+	return p.step(step, fmt.Sprintf("transfer (to the project %q)", p.action.TransferTo), p.next, p.next)
+}
+
+// goingLive is the workflow as it will run once it is published.
+func (p *planner) goingLive() *workflow.Workflow {
+	if p.change.Version == nil {
+		return p.next
+	}
+	return p.next.WithGraphOf(p.change.Version)
+}
+
+func (p *planner) publish(context.Context) error {
+	if p.change.Publish == nil || !*p.change.Publish {
+		return nil
+	}
+	if err := p.refuseArchived(); err != nil {
+		return err
+	}
+	version := p.goingLive().VersionID()
+	if p.action.Update != nil && p.change.Version == nil {
+		version = ""
+	} else if p.stored.Published() && version == cmp.Or(p.stored.PublishedVersionID(), p.stored.VersionID()) {
+		return nil
+	}
+	p.action.Publish, p.action.Version = true, version
+	phrase := "publish"
+	if p.change.Version != nil {
+		phrase = fmt.Sprintf("publish the earlier version %q of", version)
+	}
+	return p.step(Step{Action: "publish", Effect: policy.Live, Why: "publishing changes what runs in production"}, phrase, p.stored.PublishedView(), p.goingLive())
+}
+
+// retire plans what takes a workflow out of use. n8n unpublishes as it archives, and deletes only what is unpublished.
+func (p *planner) retire(ctx context.Context) error {
+	a, c := &p.action, p.change
+	a.Archive, a.Delete = c.Archive != nil && *c.Archive && !p.stored.Archived(), c.Delete
+	if a.Unpublish = p.stored.Published() && (c.Publish != nil && !*c.Publish || a.Archive || a.Delete); a.Unpublish {
+		if err := p.step(Step{Action: "unpublish", Effect: policy.Live, Why: "unpublishing stops it in production"}, "unpublish", p.next, p.next); err != nil {
+			return err
+		}
+	}
+	switch {
+	case a.Archive:
+		return p.step(Step{Action: "archive", Effect: policy.Draft}, "archive", p.next, p.next)
+	case a.Delete:
+		step := Step{Action: "delete", Effect: policy.Destroy, Why: "deleting also removes its executions for good"}
+		if scratch, err := p.gate.isScratch(ctx, p.stored); err != nil {
+			return err
+		} else if scratch {
+			step.Effect, step.Why = policy.Draft, ""
+		}
+		return p.step(step, "delete", p.next, p.next)
+	}
+	return nil
+}
+
+func (p *planner) finish() *Plan {
+	subject, after := cmp.Or(p.stored, p.next), Identify(p.next)
+	if after.ID, after.Tags = "", subject.TagNames(); p.action.Tags != nil {
+		after.Tags = *p.action.Tags
+	}
+	p.plan.Workflows = []policy.Workflow{after}
+	if p.stored != nil {
+		after.ID = p.stored.ID()
+		p.plan.Fingerprint, p.plan.Exclusive, p.plan.Workflows = fingerprint(p.stored), true, []policy.Workflow{Identify(p.stored)}
+		if p.differs("name") || p.action.Tags != nil {
+			p.plan.Workflows = append(p.plan.Workflows, after)
+		}
+	}
+	p.action.ID, p.action.Name = after.ID, subject.Name()
+	p.plan.Target = Target{Type: WorkflowTarget, ID: after.ID, Name: subject.Name()}
+	p.plan.Version = fmt.Sprintf("%s %q", p.goingLive().Revision(), after.Tags)
+	verbs := strings.Join(p.phrases, " and ")
+	p.plan.Summary = fmt.Sprintf("%s%s the workflow %q.", strings.ToUpper(verbs[:1]), verbs[1:], subject.Name())
+	p.plan.Action, p.plan.Review = &p.action, p.review
+	return &p.plan
+}
+
+// fingerprint covers everything about a stored workflow that a decision may rest on.
+func fingerprint(wf *workflow.Workflow) string {
+	return fmt.Sprintf("%s %t %s %t %q", wf.Revision(), wf.Published(), wf.PublishedVersionID(), wf.Archived(), slices.Sorted(slices.Values(wf.TagNames())))
+}
+
+func retag(names []string, c *Change) []string {
+	names = slices.DeleteFunc(names, func(name string) bool { return containsFold(c.RemoveTags, name) })
+	for _, name := range c.AddTags {
+		if !containsFold(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func containsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+}

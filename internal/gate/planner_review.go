@@ -1,0 +1,88 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/diff"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/reach"
+	"github.com/sluice-mcp/sluice/internal/suggest"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// review compares what will count with what counts now: the published version for a publish, and else the draft.
+func (p *planner) review(ctx context.Context) (*Review, error) {
+	r := &Review{Against: "the present draft", Findings: p.change.Findings}
+	before, after := p.stored, p.goingLive()
+	if p.action.Publish {
+		before, r.Against = p.stored.PublishedView(), "the published version"
+	}
+	if before == nil {
+		r.Against = "nothing, as it is new"
+	}
+	was, err := reach.Of(p.request.Catalog, before)
+	if err != nil {
+		return nil, err
+	}
+	will := p.plan.Reach()
+	r.ReachAdded, r.ReachRemoved = will.Beyond(was).Lines(), was.Beyond(will).Lines()
+
+	before, after = p.request.Veil.Workflow(before), p.request.Veil.Workflow(after)
+	if p.action.Tags != nil {
+		after = withTags(after, *p.action.Tags)
+	}
+	r.After = shown(after)
+	if p.action.Create != nil || p.action.Update != nil || p.action.Tags != nil || p.action.Publish {
+		r.Before, r.Diff = shown(before), diff.Compare(before, after)
+	} else {
+		r.Reach = will.Lines()
+	}
+	if p.action.Update != nil && p.differs("staticData") {
+		r.Facts = append(r.Facts, "It replaces the static data in which triggers and code keep their state.")
+	}
+	if p.action.Delete {
+		r.Facts = append(r.Facts, "Sluice keeps a snapshot. The workflow can be restored from it, but under a new id and without its executions.")
+	}
+	if p.action.Delete || p.action.Unpublish || p.action.Publish && callable(p.stored) {
+		fact, err := p.calledBy(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r.Facts = append(r.Facts, fact)
+	}
+	return r, nil
+}
+
+func (p *planner) calledBy(ctx context.Context) (string, error) {
+	callers, err := p.gate.callers(ctx, p.stored.ID())
+	if err != nil || len(callers) == 0 {
+		return "No other workflow names it.", err
+	}
+	var names []string
+	for _, c := range callers {
+		if c.live {
+			names = slices.Insert(names, 0, c.name+" (published)")
+		} else {
+			names = append(names, c.name)
+		}
+	}
+	return fmt.Sprintf("These workflows call it or report their errors to it: %s.", suggest.List(names)), nil
+}
+
+func shown(wf *workflow.Workflow) *jsontree.Value {
+	if wf == nil {
+		return nil
+	}
+	return wf.JSON().Pick("name", "nodes", "connections")
+}
+
+func withTags(wf *workflow.Workflow, names []string) *workflow.Workflow {
+	tags := jsontree.NewArray()
+	for _, name := range names {
+		tags.Append(jsontree.NewObject().Set("name", jsontree.NewString(name)))
+	}
+	tagged, _ := workflow.From(wf.JSON().Pick(wf.JSON().Keys()...).Set("tags", tags)) // it is as much a workflow as wf
+	return tagged
+}
