@@ -76,6 +76,7 @@ func TestDoubtCountsAgainstTheCall(t *testing.T) {
 		{"deny: {adds: {host: a.test}}", hosts("a.test"), false},
 		{"ask: {name: '[old] *', tag: PROD, id: 007, tool: 'n8n_*', action: publish}", hosts(), true},
 		{"ask: {name: '[old]'}", hosts(), false},
+		{"deny: {name: '[old]\u00a0*', tag: ｐｒｏｄ}", hosts(), true},
 		{`ask: {}, when: "'prod' in workflow.tags && reach.hosts.all(h, h.endsWith('.test')) && size(added.files) == 0"`, hosts("a.test"), true},
 	} {
 		if c.reach.NodeTypes == nil {

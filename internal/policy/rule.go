@@ -111,8 +111,8 @@ func join(a, b string) string {
 	return a + " and " + b
 }
 
-// fold makes texts equal that differ only in case, outer space or how their accents are encoded.
-func fold(text string) string { return norm.NFC.String(cases.Fold().String(strings.TrimSpace(text))) }
+// fold makes texts equal that differ only in case, outer space or Unicode form, such as a no-break space.
+func fold(text string) string { return cases.Fold().String(norm.NFKC.String(strings.TrimSpace(text))) }
 
 func foldedTags(w *Workflow) []string {
 	tags := make([]string, len(w.Tags))
