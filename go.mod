@@ -24,6 +24,8 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require github.com/creack/pty v1.1.24 // indirect
+
 require (
 	cel.dev/cel-go v0.33.4
 	cel.dev/expr v0.25.1 // indirect

@@ -105,7 +105,13 @@ func (w *write) findCreated(ctx context.Context) (found []*workflow.Workflow, er
 			return nil, err
 		}
 		created, _ := time.Parse(time.RFC3339, candidate.JSON().Get("createdAt").Str())
-		if w.Operation.StartedAt.Sub(created) < clockSkew && w.sameGraph(candidate) {
+		if w.Operation.StartedAt.Sub(created) >= clockSkew || !w.sameGraph(candidate) {
+			continue
+		}
+		// A twin that another operation is known to have made says nothing about this one.
+		if twin, err := w.gate.Made(ctx, Target{Type: WorkflowTarget, ID: candidate.ID()}); err != nil {
+			return nil, err
+		} else if !twin {
 			found = append(found, candidate)
 		}
 	}

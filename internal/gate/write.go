@@ -40,7 +40,7 @@ func (w *write) parts() []part {
 	return slices.DeleteFunc([]part{
 		{"the unarchiving", a.Unarchive, w.unarchive, isUnarchived},
 		{"the creation", a.Create != nil, w.create, w.sameGraph},
-		{"the save", a.Update != nil, w.update, func(wf *workflow.Workflow) bool { return w.deviation(wf).Empty() }},
+		{"the save", a.Update != nil, w.update, w.isSaved},
 		{"the tagging", a.Tags != nil, w.setTags, w.hasPlannedTags},
 		{"the transfer", a.TransferTo != "", w.transfer, w.isTransferred},
 		{"the publish", a.Publish, w.publish, w.isPublished},
@@ -48,6 +48,11 @@ func (w *write) parts() []part {
 		{"the archiving", a.Archive, w.archive, (*workflow.Workflow).Archived},
 		{"the deletion", a.Delete, w.delete, func(*workflow.Workflow) bool { return false }},
 	}, func(p part) bool { return !p.wanted })
+}
+
+// isSaved wants a new revision too, as deviation alone does not see a removed setting, static data or a folder.
+func (w *write) isSaved(wf *workflow.Workflow) bool {
+	return !strings.HasPrefix(w.Operation.Plan.Fingerprint, wf.Revision()) && w.deviation(wf).Empty()
 }
 
 func (w *write) run(ctx context.Context) error {
