@@ -108,10 +108,19 @@ func (w *write) unpublish(ctx context.Context) error {
 		return err
 	}
 	w.publication = &Publication{PreviousVersionID: w.before.PublishedVersionID(), stopped: true}
-	if w.await(heard, func() bool { return !w.listens(ctx)(hooks[0]) }) {
+	if w.await(heard, func() bool { return w.isGone(ctx, hooks[0]) }) {
 		w.publication.Confirmed, w.publication.Evidence = true, "its webhook is no longer registered"
 	}
 	return nil
+}
+
+// isGone asks twice with a read between, because an n8n that is out of reach is silent too.
+func (w *write) isGone(ctx context.Context, h hook) bool {
+	if w.listens(ctx)(h) {
+		return false
+	}
+	_, err := w.Reader.Workflow(ctx, w.plan.ID)
+	return err == nil && !w.listens(ctx)(h)
 }
 
 const (

@@ -33,11 +33,11 @@ func (g *Gate) reconciled(ctx context.Context, r Request, db *store.Store, op *O
 	}
 	action, err := g.storedAction(ctx, db, op)
 	reconciler, ok := action.(Reconciler)
-	if err != nil || !ok {
-		return op
+	var evidence *Evidence
+	if err == nil && ok {
+		evidence, err = reconciler.Reconcile(ctx, g.turn(r, db, op))
 	}
-	evidence, err := reconciler.Reconcile(ctx, g.turn(r, db, op))
-	if err == nil && (op.Evidence == nil || op.Evidence.Detail != evidence.Detail) {
+	if err == nil && ok && (op.Evidence == nil || op.Evidence.Detail != evidence.Detail) {
 		evidence.By = system
 		var noted *Operation
 		if noted, err = g.Desk.Attest(ctx, op.ID, *evidence); err == nil {
@@ -45,6 +45,10 @@ func (g *Gate) reconciled(ctx context.Context, r Request, db *store.Store, op *O
 		}
 	}
 	if err != nil {
+		// Another look, such as the one at the start, may have settled it meanwhile.
+		if latest, _ := g.Desk.Operation(ctx, op.ID); latest != nil {
+			op = latest
+		}
 		g.Logger.Debug("the outcome of an operation could not be looked up", "operation", op.ID, "error", r.Veil.Text(err.Error()))
 	}
 	return op
