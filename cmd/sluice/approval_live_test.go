@@ -163,8 +163,6 @@ func TestLiveApprovalIsNeededToDeleteWhatWasEverPublished(t *testing.T) {
 			time.Sleep(3 * time.Second)
 			n8nlive.API(t, http.MethodPost, "/workflows/"+id+"/unpublish", "")
 			time.Sleep(3 * time.Second)
-			_, history := n8nlive.API(t, http.MethodGet, "/workflows/"+id+"/history", "")
-			t.Log(n8nlive.Stored(t, id).JSON(), history)
 			pendingOf(t, s.Call("n8n_delete_workflow", `{"id":%q}`, id))
 		})
 	}
