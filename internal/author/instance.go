@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/check"
+	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/problem"
@@ -23,7 +24,7 @@ const (
 )
 
 // instanceFor reads what the instance can add to a check of one of its workflows, and names what it could not read.
-func (s *Service) instanceFor(ctx context.Context, cat *catalog.Catalog, wf *workflow.Workflow) (*check.Instance, []check.Area) {
+func (s *Service) instanceFor(ctx context.Context, call gate.Request, wf *workflow.Workflow) (*check.Instance, []check.Area) {
 	instance := &check.Instance{Workflows: map[string]*jsontree.Value{}}
 	var (
 		group  errgroup.Group
@@ -34,7 +35,7 @@ func (s *Service) instanceFor(ctx context.Context, cat *catalog.Catalog, wf *wor
 	read := func(what check.Area, from func() error) {
 		group.Go(func() error {
 			if err := from(); err != nil {
-				s.Logger.DebugContext(ctx, "left out of a validation", "what", what, "error", err)
+				s.Logger.DebugContext(ctx, "left out of a validation", "what", what, "code", problem.From(err).Code)
 				mutex.Lock()
 				defer mutex.Unlock()
 				unread = append(unread, what)
@@ -43,11 +44,11 @@ func (s *Service) instanceFor(ctx context.Context, cat *catalog.Catalog, wf *wor
 		})
 	}
 	read("credentials", func() (err error) {
-		instance.Credentials, err = s.credentialsFor(ctx, cat, wf)
+		instance.Credentials, err = s.credentialsFor(ctx, call.Catalog, wf)
 		return err
 	})
 	read("webhook paths", func() (err error) {
-		instance.Endpoints, err = s.endpointsBeside(ctx, cat, wf)
+		instance.Endpoints, err = s.endpointsBeside(ctx, call, wf)
 		return err
 	})
 	read("last execution", func() (err error) {
@@ -60,7 +61,7 @@ func (s *Service) instanceFor(ctx context.Context, cat *catalog.Catalog, wf *wor
 				return problem.New(problem.TooLarge, "the workflow refers to more than %d others", maxReferences)
 			}
 			root := jsontree.NewNull()
-			if other, err := s.Reader.Workflow(ctx, id); err == nil {
+			if other, err := s.Gate.Workflow(ctx, call, id); err == nil {
 				root = other.JSON()
 			} else if !problem.Is(err, problem.NotFound) {
 				return err
@@ -96,8 +97,8 @@ func (s *Service) credentialsFor(ctx context.Context, cat *catalog.Catalog, wf *
 }
 
 // endpointsBeside finds where the other published workflows listen, if wf listens where it does not in production already.
-func (s *Service) endpointsBeside(ctx context.Context, cat *catalog.Catalog, wf *workflow.Workflow) (map[string]string, error) {
-	wanted, err := check.Endpoints(cat, wf)
+func (s *Service) endpointsBeside(ctx context.Context, call gate.Request, wf *workflow.Workflow) (map[string]string, error) {
+	wanted, err := check.Endpoints(call.Catalog, wf)
 	if err != nil || len(wanted) == 0 || wf.State() == workflow.Live {
 		return nil, err
 	}
@@ -110,12 +111,16 @@ func (s *Service) endpointsBeside(ctx context.Context, cat *catalog.Catalog, wf 
 			return nil, problem.New(problem.TooLarge, "more than %d workflows are published", maxPublished)
 		}
 		if live := other.PublishedView(); live != nil && other.ID() != wf.ID() {
-			endpoints, err := check.Endpoints(cat, live)
+			endpoints, err := check.Endpoints(call.Catalog, live)
 			if err != nil {
 				return nil, err
 			}
+			name := other.Name()
+			if s.Gate.MayRead(call, other) != nil {
+				name = "(hidden)"
+			}
 			for _, endpoint := range endpoints {
-				owners[endpoint] = other.Name()
+				owners[endpoint] = name
 			}
 		}
 	}

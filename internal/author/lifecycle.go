@@ -52,7 +52,7 @@ func (s *Service) fitToPublish(ctx context.Context, call gate.Request, stored, c
 	// As a draft, its webhook paths are always compared with the others'.
 	draft := candidate.WithGraphOf(candidate)
 	draft.JSON().Set("active", nil).Set("activeVersionId", nil)
-	instance, _ := s.instanceFor(ctx, call.Catalog, draft)
+	instance, _ := s.instanceFor(ctx, call, draft)
 	options := check.Options{Publishing: true, Instance: instance}
 	report, err := check.Workflow(call.Catalog, call.Veil.Workflow(candidate), options)
 	if err != nil {

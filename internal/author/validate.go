@@ -102,7 +102,7 @@ func (s *Service) ValidateStored(ctx context.Context, call gate.Request, r Valid
 	if err != nil {
 		return nil, err
 	}
-	instance, unread := s.instanceFor(ctx, call.Catalog, wf)
+	instance, unread := s.instanceFor(ctx, call, wf)
 	options.Instance = instance
 	verdict, err := verdictOf(call.Catalog, call.Veil.Workflow(wf), options)
 	if err != nil {

@@ -52,7 +52,7 @@ type Versions struct {
 // Versions lists, gets or compares snapshots.
 func (s *Service) Versions(ctx context.Context, call gate.Request, r VersionsRequest) (*Versions, error) {
 	if r.Mode == "" || r.Mode == "list" {
-		return s.listVersions(ctx, r)
+		return s.listVersions(ctx, call, r)
 	}
 	version, from, err := s.snapshot(ctx, call, r.WorkflowID, r.VersionID)
 	if err != nil {
@@ -78,7 +78,7 @@ func (s *Service) Versions(ctx context.Context, call gate.Request, r VersionsReq
 	return answer, nil
 }
 
-func (s *Service) listVersions(ctx context.Context, r VersionsRequest) (*Versions, error) {
+func (s *Service) listVersions(ctx context.Context, call gate.Request, r VersionsRequest) (*Versions, error) {
 	if r.WorkflowID == "" {
 		return nil, problem.New(problem.InvalidArguments, "listing versions needs workflowId")
 	}
@@ -88,6 +88,11 @@ func (s *Service) listVersions(ctx context.Context, r VersionsRequest) (*Version
 	}
 	limit := min(cmp.Or(r.Limit, defaultVersions), maxVersions)
 	versions, err := store.Get(ctx, db, func(tx *store.Tx) ([]store.Snapshot, error) { return tx.Snapshots(r.WorkflowID, limit+1, r.Offset) })
+	if err == nil && len(versions) > 0 && s.Gate.Policy.GuardsReads() {
+		if _, _, err := s.snapshot(ctx, call, r.WorkflowID, 0); err != nil {
+			return nil, err
+		}
+	}
 	return &Versions{
 		WorkflowID: r.WorkflowID, Versions: append([]store.Snapshot{}, versions[:min(limit, len(versions))]...), HasMore: len(versions) > limit,
 	}, err

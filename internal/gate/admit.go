@@ -68,6 +68,8 @@ func (g *Gate) admit(ctx context.Context, r Request, p *Plan, ruling Ruling) (*O
 
 func (g *Gate) newAdmission(ctx context.Context, db *store.Store, r Request, p *Plan, ruling Ruling) (*admission, error) {
 	created := now()
+	// These go to approvers as they are, and a name may hold a secret too.
+	p.Summary, p.Target.Name = r.Veil.Text(p.Summary), r.Veil.Text(p.Target.Name)
 	a := &admission{op: &Operation{
 		ID: "op_" + ulid.Make().String(), Environment: db.Environment(), Instance: g.Reader.BaseURL(), State: Preparing, Actor: r.Actor, Tool: r.Tool,
 		Reason: fmt.Sprintf("%.*s", maxReason, r.Veil.Text(r.Reason)), Plan: p, Kind: p.Action.Kind(), Ruling: ruling, CreatedAt: created, ChangedAt: created,

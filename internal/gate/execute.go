@@ -168,7 +168,7 @@ func (g *Gate) dispatch(ctx context.Context, r Request, op *Operation, action Ac
 			end = Unknown
 		}
 		told := problem.From(failure)
-		told.Message = r.Veil.Text(told.Message)
+		told.Message, told.Hint = r.Veil.Text(told.Message), r.Veil.Text(told.Hint)
 		failure = told
 	}
 	op.Result = result

@@ -59,7 +59,8 @@ func (g *Gate) judge(r Request, p *Plan) Ruling {
 			if decision.Verdict == policy.Ask && decision.Rule == "" && step.Why != "" {
 				decision.Reason = step.Why
 			}
-			ruling.add(decision, strings.TrimSpace(step.Action+" "+step.Object))
+			// With the effect in it, an approval of a draft edit never stands for a live one.
+			ruling.add(decision, strings.TrimSpace(step.Effect.String()+" "+step.Action+" "+step.Object))
 		}
 	}
 	if len(p.Workflows) > 1 && g.Policy.Reclassifies(p.Workflows[0], p.Workflows[1]) {

@@ -32,6 +32,12 @@ func (s *Server) record(t *Tool, c *call, took time.Duration, err error) {
 	} else {
 		e.Detail.TargetID = c.given.Get("id").Text()
 	}
+	if c.Veil != nil {
+		// The trail knows secrets by their format; the veil also knows the configured keys.
+		for _, id := range []*string{&e.Detail.OperationID, &e.Detail.WorkflowID, &e.Detail.TargetID} {
+			*id = c.Veil.Text(*id)
+		}
+	}
 	if waits, ok := errors.AsType[gate.Pending](err); ok {
 		e.Detail.OperationID, e.Detail.Code = waits.ID, string(problem.ApprovalRequired)
 	} else if err != nil {
