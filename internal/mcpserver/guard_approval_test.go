@@ -23,7 +23,7 @@ const (
 	executeTool = "execute_operation"
 	publishTool = "n8n_publish_workflow"
 	newNote     = `{"type":"updateNode","nodeName":"Set","updates":{"notes":"new"}}`
-	newHost     = `{"type":"patchNodeField","nodeName":"Send","fieldPath":"parameters.url","patches":[{"find":"example.com","replace":"example.org"}]}`
+	newHost     = `{"type":"updateNode","nodeName":"Send","updates":{"parameters.url":"https://example.org/a"}}`
 	newName     = `{"type":"updateName","name":"Other"}`
 	dropProd    = `{"type":"removeTag","tag":"prod"}`
 	addCommand  = `{"type":"insertNode","after":"Set","node":{"name":"Shell","type":"n8n-nodes-base.executeCommand","parameters":{"command":"true"}}}`
