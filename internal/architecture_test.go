@@ -14,7 +14,7 @@ import (
 
 // order lists the packages from the top down. Each may import only those after it.
 var order = strings.Fields(`
-	cli mcpserver
+	cli console mcpserver
 	app
 	operate author knowledge
 	config

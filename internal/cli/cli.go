@@ -47,7 +47,7 @@ func Run(ctx context.Context, p Process) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(p), drawCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
+	root.AddCommand(serveCommand(p), drawCommand(p), consoleCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
 	root.AddCommand(auditCommand(p))
 	root.AddCommand(operationsCommand(p))
 	root.AddCommand(policyCommand(p))

@@ -139,3 +139,17 @@ func TestNoNodeIsHiddenOrOutOfSight(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInsertedNodeIsGivenRoom(t *testing.T) {
+	g, err := newGraph(nil, nil, build(t, `{"name":"A","position":[0,0]},{"name":"New","position":[112,192]},{"name":"B","position":[224,0]},{"name":"C","position":[448,0]}`,
+		flow("A", 0, "New"), flow("New", 0, "B"), flow("B", 0, "C")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	g.place()
+	for i, want := range []float64{0, 192, 384, 608} {
+		if n := g.nodes[i]; n.x != want {
+			t.Errorf("%s is at %v, want %v", n.name, n.x, want)
+		}
+	}
+}

@@ -32,6 +32,7 @@ func (g *graph) place() {
 	}
 	narrow(g.nodes, widestGap, func(n *node) (*float64, float64) { return &n.x, n.w })
 	narrow(g.nodes, tallestGap, func(n *node) (*float64, float64) { return &n.y, n.h })
+	g.widen()
 	g.separate()
 	g.orderSlots()
 }
@@ -51,6 +52,30 @@ func narrow(nodes []*node, widest float64, span func(*node) (start *float64, siz
 		shift += max(*start-shift-end-widest, 0)
 		*start -= shift
 		end = max(end, *start+size)
+	}
+}
+
+// widen moves columns apart where a forward link has no room, as happens around a node that was inserted.
+func (g *graph) widen() {
+	const room = 96
+	sources := map[*node][]*node{}
+	for _, l := range g.links {
+		if l.kind == "" && l.from.x < l.to.x {
+			sources[l.to] = append(sources[l.to], l.from)
+		}
+	}
+	var shift float64
+	for rest := slices.SortedFunc(slices.Values(g.nodes), func(a, b *node) int { return cmp.Compare(a.x, b.x) }); len(rest) > 0; {
+		count := 0
+		for ; count < len(rest) && rest[count].x == rest[0].x; count++ {
+			for _, from := range sources[rest[count]] {
+				shift = max(shift, from.x+from.w+room-rest[0].x)
+			}
+		}
+		for _, n := range rest[:count] {
+			n.x += shift
+		}
+		rest = rest[count:]
 	}
 }
 
