@@ -155,7 +155,7 @@ func TestLiveApprovalIsNeededToDeleteWhatWasEverPublished(t *testing.T) {
 	for kind, definition := range map[string]string{"webhook": answering(n8nlive.Unique("scratch")), "sub-workflow": fmt.Sprintf(subWorkflow, n8nlive.Unique("scratch"))} {
 		t.Run(kind, func(t *testing.T) {
 			s := connect(t, mcptest.NewEnv(t, n8nlive.Config(t)))
-			s.Call("n8n_delete_workflow", `{"id":%q}`, create(t, s, definition)).Want("success", "true")
+			s.Call("n8n_delete_workflow", `{"id":%q}`, create(t, s, definition)).Want("success", fmt.Sprint(kind == "webhook"))
 
 			id := create(t, s, definition)
 			n8nlive.Publish(t, id)

@@ -65,8 +65,8 @@ func (g *Gate) Made(ctx context.Context, target Target) (bool, error) {
 
 // isScratch reports whether Sluice created the workflow, it has never been live, and nothing published uses it.
 func (g *Gate) isScratch(ctx context.Context, wf *workflow.Workflow) (bool, error) {
-	// n8n counts triggers as it publishes, and keeps the count afterwards.
-	if triggers, _ := wf.JSON().Get("triggerCount").Int(); wf.Published() || triggers > 0 {
+	// n8n counts triggers as it publishes, and keeps the count afterwards. A sub-workflow's publish leaves no trace.
+	if triggers, _ := wf.JSON().Get("triggerCount").Int(); wf.Published() || triggers > 0 || callable(wf) {
 		return false, nil
 	}
 	if made, err := g.Made(ctx, Target{Type: WorkflowTarget, ID: wf.ID()}); err != nil || !made {

@@ -180,6 +180,10 @@ func (c *client) httpRequest(ctx context.Context, req request) (*http.Request, e
 		out.Header.Set("User-Agent", "sluice")
 	}
 	out.Header.Set("Accept", "application/json")
+	if req.method == http.MethodOptions {
+		// Without an Origin, n8n answers 204 for any path and lists no methods.
+		out.Header.Set("Origin", out.URL.Scheme+"://"+out.URL.Host)
+	}
 	if req.accept != "" {
 		out.Header.Set("Accept", req.accept)
 	}

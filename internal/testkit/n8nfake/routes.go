@@ -252,6 +252,9 @@ func (s *Server) signedIn(list string) http.HandlerFunc {
 }
 
 func (s *Server) webhook(header http.Header, r *http.Request) answer {
+	if r.Method == http.MethodOptions && r.Header.Get("Origin") == "" {
+		return answer{status: http.StatusNoContent}
+	}
 	path := r.PathValue("path")
 	for _, stored := range s.workflows {
 		for _, hook := range webhooks(stored.PublishedView()) {
