@@ -67,7 +67,7 @@ func (a *App) connect() (err error) {
 	c, write := a.Config, a.Config.N8N
 	write.APIKey = c.WriteKey
 	a.Gate, err = gate.New(write, gate.Options{
-		Reader: a.Reader, Desk: a.Desk, Mode: c.Mode, Policy: c.Policy, SwitchedOff: c.Disabled.Tool, PublishDelay: c.PublishDelay, Logger: a.Logger,
+		Reader: a.Reader, Desk: a.Desk, Mode: c.Mode, Policy: c.Policy, SwitchedOff: c.Disabled.Step, PublishDelay: c.PublishDelay, Logger: a.Logger,
 	})
 	if err != nil {
 		return err

@@ -27,8 +27,8 @@ type Options struct {
 	Desk   *Desk
 	Mode   policy.Mode
 	Policy *policy.Policy
-	// SwitchedOff reports whether the operator has disabled a tool.
-	SwitchedOff func(tool string) bool
+	// SwitchedOff reports whether the operator has disabled a tool, or the action wherever it is asked for.
+	SwitchedOff func(tool, action string) bool
 	// PublishDelay is how long n8n usually takes to put a publish into force.
 	PublishDelay time.Duration
 	Logger       *slog.Logger

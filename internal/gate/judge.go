@@ -46,10 +46,10 @@ func (r *Ruling) add(d policy.Decision, ask string) {
 // judge asks the policy about each step, under the workflow's old name and tags and under its new ones.
 func (g *Gate) judge(r Request, p *Plan) Ruling {
 	var ruling Ruling
-	if g.SwitchedOff(r.Tool) {
-		ruling.add(policy.Decision{Verdict: policy.Deny, Reason: "the operator has switched off " + r.Tool}, "")
-	}
 	for _, step := range p.Steps {
+		if g.SwitchedOff(r.Tool, step.Action) {
+			ruling.add(policy.Decision{Verdict: policy.Deny, Reason: "the operator has switched off " + step.Action}, "")
+		}
 		in := policy.Input{Effect: step.Effect, Tool: r.Tool, Action: step.Action, Actor: r.Actor, Reach: step.Reach, Added: step.Added}
 		for i := range max(1, len(p.Workflows)) {
 			if len(p.Workflows) > 0 {

@@ -117,12 +117,21 @@ func (p *planner) whyLive(ctx context.Context) (string, error) {
 		}
 	case p.stored.Published():
 		return "this n8n cannot save a draft of a published workflow, so the edit goes live at once", nil
-	case !p.abilities.DraftSaves && callable(p.stored):
-		if callers, err := p.gate.callers(ctx, p.stored.ID()); err != nil || slices.ContainsFunc(callers, caller.isLive) {
+	default:
+		if used, err := p.usedAsDraft(ctx); err != nil || used {
 			return "this n8n has no drafts and a published workflow calls this one, so the edit goes live at once", err
 		}
 	}
 	return "", nil
+}
+
+// usedAsDraft reports whether production runs the workflow although it is not published, as n8n did before it had drafts.
+func (p *planner) usedAsDraft(ctx context.Context) (bool, error) {
+	if p.abilities.DraftSaves || !callable(p.stored) {
+		return false, nil
+	}
+	callers, err := p.gate.callers(ctx, p.stored.ID())
+	return slices.ContainsFunc(callers, caller.isLive), err
 }
 
 func (p *planner) differs(key string) bool {
@@ -186,7 +195,13 @@ func (p *planner) retire(ctx context.Context) error {
 	}
 	switch {
 	case a.Archive:
-		return p.step(Step{Action: "archive", Effect: policy.Draft}, "archive", p.next, p.next)
+		step := Step{Action: "archive", Effect: policy.Draft}
+		if used, err := p.usedAsDraft(ctx); err != nil {
+			return err
+		} else if used {
+			step.Effect, step.Why = policy.Live, "a published workflow calls this one"
+		}
+		return p.step(step, "archive", p.next, p.next)
 	case a.Delete:
 		step := Step{Action: "delete", Effect: policy.Destroy, Why: "deleting also removes its executions for good"}
 		if scratch, err := p.gate.isScratch(ctx, p.stored); err != nil {

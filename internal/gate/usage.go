@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/check"
 	"github.com/sluice-mcp/sluice/internal/n8n"
@@ -22,7 +23,7 @@ func (c caller) isLive() bool { return c.live }
 // callable reports whether another workflow can start this one.
 func callable(wf *workflow.Workflow) bool {
 	return slices.ContainsFunc(wf.Nodes(), func(n workflow.Node) bool {
-		return slices.Contains([]string{"executeWorkflowTrigger", "errorTrigger", "start"}, n.Type()[min(len(workflow.BasePrefix), len(n.Type())):])
+		return slices.Contains([]string{"executeWorkflowTrigger", "errorTrigger", "start"}, strings.TrimPrefix(n.Type(), workflow.BasePrefix))
 	})
 }
 

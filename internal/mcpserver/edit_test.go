@@ -212,3 +212,9 @@ func TestSnapshotsBelongToOneInstanceAndWorkflow(t *testing.T) {
 	b.Call("n8n_workflow_versions", `{"workflowId":"same"}`).Want("data.versions", "[]")
 	b.Fail(problem.NotFound, "n8n_workflow_versions", `{"mode":"get","versionId":1}`)
 }
+
+func TestAnEditIsNoWayRoundASwitchedOffPublish(t *testing.T) {
+	r := newRig(t, nil, mcptest.Env{"DISABLED_TOOLS": "n8n_publish_workflow"})
+	r.Fail(problem.Denied, partial, editing, r.n8n.Seed(sample("")), `{"type":"activateWorkflow"}`).Says("switched off")
+	r.wantNoWrite()
+}
