@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"os/user"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,15 +35,11 @@ func (p Process) serveConsole(ctx context.Context, a *app.App, address string) e
 	if _, err := a.Store(ctx); err != nil {
 		return err
 	}
-	account, err := user.Current()
+	listener, err := console.Listen(ctx, address)
 	if err != nil {
 		return err
 	}
-	listener, err := console.Listen(address)
-	if err != nil {
-		return err
-	}
-	local := console.NewLocal(listener.Addr().String(), console.Session{Person: account.Username, Desk: a.Desk}, console.Options{
+	local := console.NewLocal(listener.Addr().String(), console.Session{Person: operatingUser(), Desk: a.Desk}, console.Options{
 		Catalog: func(ctx context.Context) (*catalog.Catalog, error) { return cachedCatalog(ctx, a) },
 		Logger:  a.Logger,
 	})

@@ -14,16 +14,16 @@ import (
 
 func TestItListensOnlyOnLoopback(t *testing.T) {
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0", "console.test:0", "8765"} {
-		if _, err := console.Listen(address); !problem.Is(err, problem.InvalidArguments) {
+		if _, err := console.Listen(t.Context(), address); !problem.Is(err, problem.InvalidArguments) {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
-	listener, err := console.Listen("localhost:0")
+	listener, err := console.Listen(t.Context(), "localhost:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer listener.Close() //nolint:errcheck // nothing was served
-	if _, err := console.Listen(listener.Addr().String()); err == nil || !strings.Contains(problem.From(err).Hint, "--listen") {
+	if _, err := console.Listen(t.Context(), listener.Addr().String()); err == nil || !strings.Contains(problem.From(err).Hint, "--listen") {
 		t.Errorf("a port in use: %v", err)
 	}
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"net"
@@ -20,7 +21,7 @@ const (
 )
 
 // Listen opens a loopback address, and refuses any other.
-func Listen(address string) (net.Listener, error) {
+func Listen(ctx context.Context, address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, problem.New(problem.InvalidArguments, "cannot listen: %w", err).WithHint("Give a host and a port, such as 127.0.0.1:8765.")
@@ -32,7 +33,7 @@ func Listen(address string) (net.Listener, error) {
 		return nil, problem.New(problem.InvalidArguments, "the console listens only on loopback, and %s is not", address).
 			WithHint("Use 127.0.0.1 or [::1]. From another machine, forward the same port with ssh -L.")
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
 	if err != nil {
 		return nil, problem.New(problem.OperationFailed, "cannot listen: %w", err).WithHint("Choose another port with --listen; port 0 picks a free one.")
 	}

@@ -63,7 +63,7 @@ func (c *Console) drawing(w http.ResponseWriter, r *http.Request, s *Session) er
 		return &Refusal{http.StatusNotFound, "There is no drawing", "This operation holds no workflow."}
 	}
 	w.Header().Set("Content-Type", "image/svg+xml")
-	_, _ = w.Write(svg) //nolint:gosec // draw escapes all text
+	_, _ = w.Write(svg) // the browser has left
 	return nil
 }
 

@@ -111,10 +111,10 @@ func (c *canvas) link(l link) {
 	if l.kind != "" {
 		dash = "1 5"
 	}
-	switch l.change {
-	case added:
+	if l.change == added {
 		width = 3
-	case removed:
+	}
+	if l.change == removed {
 		dash = "7 7"
 	}
 	c.put(`<g data-link="%s"><title>%s → %s</title>`, string(l.change), l.from.name, l.to.name)
