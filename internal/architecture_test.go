@@ -16,11 +16,11 @@ import (
 var order = strings.Fields(`
 	cli console mcpserver
 	app
-	operate author knowledge
+	operate testrun author knowledge
 	config
 	gate audit policy
 	catalogsync store n8n
-	repair draw check shape edit layout diff search
+	repair sandbox diagnose draw check shape reach edit layout diff search
 	workfile sarif redact catalog workflow js python textfile suggest problem jsontree
 `)
 

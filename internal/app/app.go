@@ -19,6 +19,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/operate"
 	"github.com/sluice-mcp/sluice/internal/redact"
 	"github.com/sluice-mcp/sluice/internal/store"
+	"github.com/sluice-mcp/sluice/internal/testrun"
 )
 
 // App is one configured Sluice.
@@ -35,6 +36,7 @@ type App struct {
 	Gate    *gate.Gate
 	Author  *author.Service
 	Operate *operate.Service
+	Testrun *testrun.Service
 
 	mu    sync.Mutex
 	store *store.Store
@@ -73,6 +75,7 @@ func (a *App) connect() (err error) {
 		return err
 	}
 	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
+	a.Testrun = &testrun.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Operate = &operate.Service{Gate: a.Gate}
 	return nil
 }

@@ -1,0 +1,44 @@
+// Package testrun is the use cases of trying workflows out: pinned tests, real runs, replays, suites and their executions.
+package testrun
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/store"
+)
+
+// Service works on the workflows of one n8n instance.
+type Service struct {
+	Reader *n8n.Reader
+	Gate   *gate.Gate
+	// Store opens the database on first use.
+	Store  func(context.Context) (*store.Store, error)
+	Logger *slog.Logger
+}
+
+// Request asks for one test or run.
+type Request struct {
+	WorkflowID      string `json:"workflowId"`
+	Method          string `json:"method,omitzero" enum:"auto,trigger,prepare,pinned,replay,direct"`
+	TriggerNodeName string `json:"triggerNodeName,omitzero"`
+
+	PinData     *jsontree.Value `json:"pinData,omitzero" type:"object" doc:"pinned: {node: [item]}"`
+	ExecutionID string          `json:"executionId,omitzero" doc:"replay"`
+
+	Data            *jsontree.Value `json:"data,omitzero" type:"object" doc:"the body, form fields or trigger item"`
+	Message         string          `json:"message,omitzero" doc:"chat"`
+	SessionID       string          `json:"sessionId,omitzero"`
+	Headers         *jsontree.Value `json:"headers,omitzero" type:"object"`
+	TriggerType     string          `json:"triggerType,omitzero" enum:"webhook,form,chat" hidden:"true"`
+	HTTPMethod      string          `json:"httpMethod,omitzero" hidden:"true"`
+	WebhookPath     string          `json:"webhookPath,omitzero" doc:"with :params filled in"`
+	Timeout         int             `json:"timeout,omitzero" alias:"timeoutMs" doc:"ms; default 120000"`
+	WaitForResponse *bool           `json:"waitForResponse,omitzero"`
+	ExecutionMode   string          `json:"executionMode,omitzero" enum:"manual,production" hidden:"true"`
+	ExposeToMCP     bool            `json:"exposeToMcp,omitzero" hidden:"true"`
+	Reason          string          `json:"reason,omitzero" doc:"for the approver"`
+}
