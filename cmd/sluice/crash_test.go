@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,6 +24,23 @@ func writesTo(fake *n8nfake.Server) (count int) {
 		}
 	}
 	return count
+}
+
+// killAt kills the server at the first write whose "METHOD path" ends so, once n8n has acted on it if acted is set.
+func killAt(fake *n8nfake.Server, server *exec.Cmd, request string, acted bool) (killed *atomic.Bool) {
+	killed = &atomic.Bool{}
+	fake.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method == http.MethodGet || !strings.HasSuffix(r.Method+" "+r.URL.Path, request) || killed.Swap(true) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		if acted {
+			next.ServeHTTP(httptest.NewRecorder(), r)
+		}
+		_ = server.Process.Kill()
+		<-r.Context().Done()
+	})
+	return killed
 }
 
 func TestAfterAKillTheNextStartTellsTheTruthAndRepeatsNothing(t *testing.T) {
@@ -59,18 +77,7 @@ func TestAfterAKillTheNextStartTellsTheTruthAndRepeatsNothing(t *testing.T) {
 					approveAtTerminal(t, env, operation)
 					call = &mcp.CallToolParams{Name: "execute_operation", Arguments: jsontree.NewObject().Set("operation_id", jsontree.NewString(operation))}
 				}
-				var killed atomic.Bool
-				fake.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-					if r.Method == http.MethodGet || !strings.HasSuffix(r.Method+" "+r.URL.Path, strings.ReplaceAll(c.request, "ID", id)) || killed.Swap(true) {
-						next.ServeHTTP(w, r)
-						return
-					}
-					if acted {
-						next.ServeHTTP(httptest.NewRecorder(), r)
-					}
-					_ = server.Process.Kill()
-					<-r.Context().Done()
-				})
+				killed := killAt(fake, server, strings.ReplaceAll(c.request, "ID", id), acted)
 				if _, err := doomed.CallTool(t.Context(), call); err == nil || !killed.Load() {
 					t.Fatalf("the process was not killed in the call: %v", err)
 				}
