@@ -1,7 +1,6 @@
 package n8n
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"net/http"
@@ -9,7 +8,6 @@ import (
 	"path"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
@@ -172,56 +170,6 @@ func (r *Reader) Credentials(ctx context.Context) ([]Credential, error) {
 		credentials = append(credentials, Credential{ID: item.Get("id").Text(), Name: item.Get("name").Str(), Type: item.Get("type").Str()})
 	}
 	return credentials, nil
-}
-
-// ExecutionFilter narrows a list of executions.
-type ExecutionFilter struct {
-	WorkflowID string
-	// Status must be "running" to see running executions: n8n hides them otherwise.
-	Status string
-	// Limit is the most to return: 100 if zero.
-	Limit       int
-	IncludeData bool
-}
-
-// Execution is one run of a workflow.
-type Execution struct {
-	ID     string `json:"id"`
-	Status string `json:"status"`
-	Mode   string `json:"mode"`
-	// StartedAt and StoppedAt are zero until they have happened.
-	StartedAt time.Time `json:"startedAt,omitzero"`
-	StoppedAt time.Time `json:"stoppedAt,omitzero"`
-	// The remaining fields need IncludeData. Data holds secrets in clear.
-	WorkflowVersionID string          `json:"workflowVersionId,omitzero"`
-	Data              *jsontree.Value `json:"data,omitzero"`
-	WorkflowData      *jsontree.Value `json:"workflowData,omitzero"`
-}
-
-// Executions returns the newest matches first.
-func (r *Reader) Executions(ctx context.Context, filter ExecutionFilter) ([]Execution, error) {
-	limit := cmp.Or(max(filter.Limit, 0), defaultPage)
-	req := list("/executions", limit, map[string]string{"workflowId": filter.WorkflowID, "status": filter.Status})
-	if filter.IncludeData {
-		req.query.Set("includeData", "true")
-	}
-	var executions []Execution
-	for item, err := range r.items(ctx, req) {
-		if err != nil {
-			return nil, err
-		}
-		started, _ := time.Parse(time.RFC3339, item.Get("startedAt").Str())
-		stopped, _ := time.Parse(time.RFC3339, item.Get("stoppedAt").Str())
-		executions = append(executions, Execution{
-			ID: item.Get("id").Text(), Status: item.Get("status").Str(), Mode: item.Get("mode").Str(),
-			StartedAt: started, StoppedAt: stopped, WorkflowVersionID: item.Get("workflowVersionId").Str(),
-			Data: item.Get("data"), WorkflowData: item.Get("workflowData"),
-		})
-		if len(executions) == limit {
-			break
-		}
-	}
-	return executions, nil
 }
 
 // list builds a request for a page, leaving out blank filters, which n8n refuses.

@@ -1,0 +1,105 @@
+package testrun
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/diagnose"
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// maxSubDepth bounds the descent into a workflow that calls itself.
+const maxSubDepth = 5
+
+// report says what an execution that was read with its data did. The caller has checked that its workflow may be read.
+func (s *Service) report(ctx context.Context, call gate.Request, e *n8n.Execution) (*diagnose.Report, error) {
+	return s.explain(ctx, call, veiled(call, e), diagnose.Options{Catalog: call.Catalog}, 0)
+}
+
+// veiled is the execution without its secrets.
+func veiled(call gate.Request, e *n8n.Execution) diagnose.Execution {
+	data, wf := diagnose.Hide(call.Veil, e.Data, e.WorkflowData)
+	return diagnose.Execution{
+		ID: e.ID, WorkflowID: e.WorkflowID, Status: e.Status, StartedAt: e.StartedAt, StoppedAt: e.StoppedAt, WaitTill: e.WaitTill, Data: data, Workflow: wf,
+	}
+}
+
+func (s *Service) explain(ctx context.Context, call gate.Request, e diagnose.Execution, o diagnose.Options, depth int) (*diagnose.Report, error) {
+	r, err := diagnose.Of(e, o)
+	if err != nil || r.Failure == nil {
+		return r, err
+	}
+	if id := r.Failure.SubExecutionID; id != "" && depth < maxSubDepth {
+		switch sub, err := s.execution(ctx, call, id, true); {
+		case err != nil:
+			r.Note = "The sub-workflow's execution could not be read: " + diagnose.Cut(call.Veil.Text(problem.From(err).Message), 200)
+		case sub.Failed():
+			below, err := s.explain(ctx, call, veiled(call, sub), o, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			if below.Failure != nil {
+				r.Failure.Descend(below)
+			}
+		}
+	}
+	if r.Failure.Fix != nil && s.editedSince(ctx, call, e, r.Failure.Suggestions) {
+		r.Failure.Fix, r.Note = nil, "The node has been edited since this run, so no fix is given. Replay the execution to try the draft."
+	}
+	return r, nil
+}
+
+// editedSince reports whether a fix made for the nodes as they ran would overwrite later work in the draft.
+func (s *Service) editedSince(ctx context.Context, call gate.Request, e diagnose.Execution, suggestions []diagnose.Suggestion) bool {
+	draft, err := s.Reader.Workflow(ctx, e.WorkflowID)
+	if err != nil {
+		return false
+	}
+	now, then := call.Veil.Workflow(draft).NodesByName(), e.Workflow.NodesByName()
+	return slices.ContainsFunc(suggestions, func(about diagnose.Suggestion) bool {
+		n, kept := now[about.Node]
+		return !kept || !within(n.Parameters(), then[about.Node].Parameters())
+	})
+}
+
+// within reports whether what is saved is what ran, to which n8n adds the defaults.
+func within(saved, ran *jsontree.Value) bool {
+	same := true
+	saved.Walk(nil, func(path jsontree.Path, v *jsontree.Value) bool {
+		switch other := ran.Find(path); {
+		case other == nil: // n8n drops what the node does not show
+			return false
+		case v.Is(jsontree.Array):
+			same = same && v.Len() == other.Len()
+		case !v.Is(jsontree.Object):
+			same = same && jsontree.Equal(v, other)
+		}
+		return same
+	})
+	return same
+}
+
+// execution reads an execution if the read rules let the caller see its workflow.
+func (s *Service) execution(ctx context.Context, call gate.Request, id string, withData bool) (*n8n.Execution, error) {
+	e, err := s.Reader.Execution(ctx, id, withData)
+	if err != nil || !s.Gate.Policy.GuardsReads() {
+		return e, err
+	}
+	// The copy in an execution has no tags, so the stored workflow decides first.
+	stored, err := s.Gate.Workflow(ctx, call, e.WorkflowID)
+	if err != nil {
+		return nil, err
+	}
+	if ran, err := workflow.From(e.WorkflowData); err == nil && ran.Name() != "" {
+		then := stored.Clone()
+		then.JSON().Set("name", jsontree.NewString(ran.Name()))
+		if err := s.Gate.MayRead(call, then); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
