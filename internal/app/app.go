@@ -76,6 +76,7 @@ func (a *App) connect() (err error) {
 	}
 	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Testrun = &testrun.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
+	a.Testrun.Register()
 	a.Operate = &operate.Service{Gate: a.Gate}
 	return nil
 }
@@ -109,7 +110,9 @@ func (a *App) tidy(ctx context.Context) error {
 		return err
 	}
 	if a.Gate != nil {
-		err = a.Gate.Recover(ctx, gate.Request{Veil: a.Veil(ctx)})
+		call := gate.Request{Veil: a.Veil(ctx)}
+		// Recovery comes first, as a copy takes its execution with it.
+		err = errors.Join(a.Gate.Recover(ctx, call), a.Testrun.RemoveLeftCopies(ctx, call.Veil))
 	}
 	return errors.Join(err, audit.Prune(ctx, db, a.Config.Retention))
 }
@@ -132,6 +135,9 @@ func (a *App) Store(ctx context.Context) (db *store.Store, err error) {
 func (a *App) Close() error {
 	a.stop()
 	a.background.Wait()
+	if a.Testrun != nil {
+		a.Testrun.Close()
+	}
 	a.Catalogs.Close()
 	_ = a.Recorder.Close() // it has logged its failure, which must not fail a session that only read
 	a.mu.Lock()

@@ -102,7 +102,7 @@ func (s *Service) endpointsBeside(ctx context.Context, call gate.Request, wf *wo
 	if err != nil || len(wanted) == 0 || wf.State() == workflow.Live {
 		return nil, err
 	}
-	owners, count := map[string]string{}, 0
+	owners, count, isCopy := map[string]string{}, 0, s.Gate.Copies(ctx)
 	for other, err := range s.Reader.AllWorkflows(ctx, n8n.WorkflowFilter{Active: new(true), ExcludePinnedData: true}) {
 		if err != nil {
 			return nil, err
@@ -110,7 +110,7 @@ func (s *Service) endpointsBeside(ctx context.Context, call gate.Request, wf *wo
 		if count++; count > maxPublished {
 			return nil, problem.New(problem.TooLarge, "more than %d workflows are published", maxPublished)
 		}
-		if live := other.PublishedView(); live != nil && other.ID() != wf.ID() {
+		if live := other.PublishedView(); live != nil && other.ID() != wf.ID() && !isCopy(other) {
 			endpoints, err := check.Endpoints(call.Catalog, live)
 			if err != nil {
 				return nil, err

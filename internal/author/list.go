@@ -50,8 +50,9 @@ func (s *Service) List(ctx context.Context, call gate.Request, r ListRequest) (*
 		return nil, err
 	}
 	list := &List{NextCursor: page.NextCursor, HasMore: page.NextCursor != ""}
+	isCopy := s.Gate.Copies(ctx)
 	for _, wf := range page.Workflows {
-		if s.Gate.MayRead(call, wf) != nil {
+		if isCopy(wf) || s.Gate.MayRead(call, wf) != nil {
 			continue
 		}
 		row := Listed{Status: wf.Status(), CreatedAt: wf.JSON().Get("createdAt"), UpdatedAt: wf.JSON().Get("updatedAt"), Tags: wf.Tags()}

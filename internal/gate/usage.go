@@ -29,9 +29,13 @@ func callable(wf *workflow.Workflow) bool {
 
 func (g *Gate) callers(ctx context.Context, id string) ([]caller, error) {
 	var callers []caller
+	isCopy := g.Copies(ctx)
 	for wf, err := range g.Reader.AllWorkflows(ctx, n8n.WorkflowFilter{ExcludePinnedData: true}) {
 		if err != nil {
 			return nil, err
+		}
+		if isCopy(wf) {
+			continue
 		}
 		live := wf.Published() && slices.Contains(check.References(wf.PublishedView()), id)
 		if live || !wf.Archived() && slices.Contains(check.References(wf), id) {

@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/store"
 )
 
@@ -18,6 +19,9 @@ type Service struct {
 	// Store opens the database on first use.
 	Store  func(context.Context) (*store.Store, error)
 	Logger *slog.Logger
+
+	finder n8n.Finder
+	chores chores
 }
 
 // Request asks for one test or run.
@@ -36,9 +40,27 @@ type Request struct {
 	TriggerType     string          `json:"triggerType,omitzero" enum:"webhook,form,chat" hidden:"true"`
 	HTTPMethod      string          `json:"httpMethod,omitzero" hidden:"true"`
 	WebhookPath     string          `json:"webhookPath,omitzero" doc:"with :params filled in"`
-	Timeout         int             `json:"timeout,omitzero" alias:"timeoutMs" doc:"ms; default 120000"`
+	Timeout         int             `json:"timeout,omitzero" alias:"timeoutMs" doc:"ms, after which the run is stopped"`
 	WaitForResponse *bool           `json:"waitForResponse,omitzero"`
 	ExecutionMode   string          `json:"executionMode,omitzero" enum:"manual,production" hidden:"true"`
 	ExposeToMCP     bool            `json:"exposeToMcp,omitzero" hidden:"true"`
 	Reason          string          `json:"reason,omitzero" doc:"for the approver"`
+}
+
+// Register tells the gate of this package's actions.
+func (s *Service) Register() {
+	s.Gate.Register(func() gate.Action { return &removal{} })
+}
+
+// Test tests or runs a workflow by the request's method.
+func (s *Service) Test(ctx context.Context, call gate.Request, r Request) (any, error) {
+	if r.Timeout < 0 || r.Timeout > int(maxTimeout.Milliseconds()) {
+		return nil, problem.New(problem.InvalidArguments, "timeout must be from 1 to %d ms", maxTimeout.Milliseconds()).
+			WithHint("For a longer run, pass waitForResponse: false and follow it with n8n_executions.")
+	}
+	call.Reason = r.Reason
+	switch r.Method {
+	default:
+		return nil, problem.New(problem.InvalidArguments, "there is no method %q", r.Method)
+	}
 }

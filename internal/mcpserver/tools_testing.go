@@ -1,0 +1,21 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/testrun"
+)
+
+func testingTools() []*Tool {
+	return []*Tool{
+		{
+			Name: "n8n_test_workflow", Effect: policy.Run, Needs: Instance | Catalog, Untrusted: fromInstance,
+			Description: "Test or run a workflow and diagnose the result. No side effects: pinned (the draft, outside nodes replaced by pinData or samples; " +
+				"prepare lists them), replay (the draft on a past execution's data). For real: auto/trigger (the published webhook, form or chat), direct (the draft, any trigger).",
+			Handler: handle(func(ctx context.Context, c *call, r testrun.Request) (any, error) {
+				return c.app.Testrun.Test(ctx, c.Request, r)
+			}),
+		},
+	}
+}

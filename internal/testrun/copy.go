@@ -1,0 +1,141 @@
+package testrun
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/store"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// Copy is a workflow that exists in n8n for one run.
+type Copy struct {
+	// Workflow has a POST Webhook at Path, which cannot be guessed.
+	Workflow *workflow.Workflow
+	Path     string
+	Body     *jsontree.Value
+	// Timeout is how long the run may take; zero means two minutes.
+	Timeout time.Duration
+}
+
+const (
+	registerPatience = 30 * time.Second
+	registerPause    = 50 * time.Millisecond
+)
+
+// runCopy runs a copy that touches nothing outside, and returns its execution with the data. The copy is removed in the background.
+func (s *Service) runCopy(ctx context.Context, t *gate.Turn, c Copy) (*n8n.Execution, error) {
+	// Whatever fails, nothing but the recorded copy is left in doubt.
+	t.Unknown = new(false)
+	record := &gate.CopyRecord{}
+	defer s.discard(ctx, t, record)
+	if err := s.publishCopy(ctx, t, c.Workflow, record); err != nil {
+		return nil, err
+	}
+	w := c.watch(t, record.ID)
+	s.follow(ctx, t, w)
+	switch {
+	case w.cutShort != "":
+		return nil, problem.New(problem.OperationFailed, "the test did not finish: %s", w.interruption()).WithHint("Look for a loop without an end, or raise timeout.")
+	case w.lookErr != nil:
+		return nil, copyProblem(w.lookErr)
+	case w.execution == nil:
+		return nil, w.copyUnstarted()
+	}
+	return w.execution, nil
+}
+
+func (w *watch) copyUnstarted() error {
+	switch {
+	case w.sendErr != nil:
+		return w.sendErr
+	case w.reply == nil || w.gone:
+		return problem.New(problem.BadResponse, "n8n kept no execution of the temporary copy")
+	}
+	return problem.New(problem.BadResponse, "the temporary copy did not start: its webhook answered %d, %.300q", w.reply.Status, w.reply.Body).
+		WithHint("n8n's production webhooks must be reachable under /webhook at the configured address.")
+}
+
+// watch posts to the copy until n8n has registered it. A request that found no webhook has started nothing.
+func (c Copy) watch(t *gate.Turn, id string) *watch {
+	call := n8n.Call{
+		Method: http.MethodPost, Path: "/webhook/" + c.Path, Header: http.Header{"Content-Type": {"application/json"}},
+		Body: cmp.Or(c.Body, jsontree.NewObject()).Bytes(),
+	}
+	send := func(ctx context.Context) (*n8n.Reply, error) {
+		for deadline := time.Now().Add(registerPatience); ; time.Sleep(registerPause) {
+			reply, err := t.Writer.Trigger(ctx, call, maxTimeout)
+			if err != nil || !reply.Unregistered() || time.Now().After(deadline) {
+				return reply, err
+			}
+		}
+	}
+	return &watch{search: n8n.Search{WorkflowID: id}, send: send, limit: cmp.Or(c.Timeout, defaultTimeout), stops: true}
+}
+
+// publishCopy fills in the record as it goes. The record has a name only if there may be something to remove.
+func (s *Service) publishCopy(ctx context.Context, t *gate.Turn, wf *workflow.Workflow, record *gate.CopyRecord) error {
+	abilities, err := s.Reader.Abilities(ctx)
+	if err != nil {
+		return err
+	}
+	name := gate.CopyPrefix + strings.ToLower(rand.Text())
+	wf, err = workflow.From(wf.JSON().Pick("nodes", "connections", "settings").Clone().Set("name", jsontree.NewString(name)))
+	if err != nil {
+		return err
+	}
+	settings := wf.JSON().Ensure("settings", jsontree.Object)
+	settings.Set("saveDataSuccessExecution", jsontree.NewString("all")).Set("saveDataErrorExecution", jsontree.NewString("all")).Delete("availableInMCP")
+	body, err := abilities.CreateBody(wf)
+	if err != nil {
+		return err
+	}
+	if record.Owner, err = t.Store.Owner(); err != nil {
+		return err
+	}
+	record.Name, record.CreatedAt = name, time.Now()
+	if err := saveRecord(ctx, t.Store, *record); err != nil {
+		record.Name = ""
+		return err
+	}
+	created, err := t.Writer.CreateWorkflow(ctx, body)
+	if err != nil {
+		if !gate.Uncertain(err) && dropRecord(ctx, t.Store, name) == nil {
+			record.Name = ""
+		}
+		return copyProblem(err)
+	}
+	record.ID = created.ID()
+	if err := saveRecord(ctx, t.Store, *record); err != nil {
+		return err
+	}
+	_, err = t.Writer.Publish(ctx, record.ID, "")
+	return copyProblem(err)
+}
+
+func copyProblem(err error) error {
+	switch {
+	case problem.Is(err, problem.Forbidden):
+		return problem.New(problem.Forbidden, "this runs in a temporary copy of the workflow, but %w", err).
+			WithHint("The API key needs the scopes workflow:create, workflow:read, workflow:list, workflow:activate, workflow:deactivate, workflow:delete, execution:list and execution:read.")
+	case problem.Is(err, problem.Refused):
+		return problem.New(problem.Refused, "n8n would not take the temporary copy of the workflow: %w", err).WithHint("n8n_validate_workflow may show the cause.")
+	}
+	return err
+}
+
+func saveRecord(ctx context.Context, db *store.Store, record gate.CopyRecord) error {
+	return db.Update(ctx, func(tx *store.Tx) error { return gate.CopyRecords.Put(tx, record.Name, record) })
+}
+
+func dropRecord(ctx context.Context, db *store.Store, name string) error {
+	return db.Update(ctx, func(tx *store.Tx) error { return gate.CopyRecords.Delete(tx, name) })
+}
