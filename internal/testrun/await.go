@@ -146,7 +146,7 @@ func (s *Service) stop(ctx context.Context, t *gate.Turn, w *watch) {
 		w.stopErr = problem.New(problem.NotFound, "its execution was not found")
 		return
 	}
-	_, w.stopErr = t.Writer.StopExecution(ctx, w.id)
+	w.stopErr = t.Writer.StopExecution(ctx, w.id)
 	if s.read(ctx, w, false); w.stopErr != nil && (w.gone || w.execution != nil && !unfinished(w.execution.Status)) {
 		// It ended by itself meanwhile.
 		w.cutShort, w.stopErr = "", nil
