@@ -20,7 +20,7 @@ var order = strings.Fields(`
 	config
 	gate audit policy
 	catalogsync store n8n
-	repair sandbox diagnose draw check shape reach edit layout diff search
+	repair suite sandbox diagnose draw check shape reach edit layout diff search
 	workfile sarif redact catalog workflow js python textfile suggest problem jsontree
 `)
 

@@ -129,6 +129,7 @@ func policyExplainCommand(p Process) *cobra.Command {
 	flags.StringVar(&e.effect, "effect", "draft", "read, draft, live, run or destroy")
 	flags.StringVar(&e.in.Tool, "tool", "", "the tool's name")
 	flags.StringVar(&e.in.Action, "action", "", strings.Join(policy.Actions, ", "))
+	flags.StringVar(&e.in.Tests, "tests", "", "the state of the version's tests: "+strings.Join(policy.TestStates, ", "))
 	flags.StringVar(&e.in.Actor, "actor", "", "who calls")
 	flags.StringVar(&e.target.ID, "id", "", "the workflow's id, in place of the file's")
 	flags.StringVar(&e.target.Name, "name", "", "the workflow's name, in place of the file's")
@@ -145,6 +146,9 @@ func (e *explanation) run(ctx context.Context, a *app.App, args []string) error 
 	}
 	if action := e.in.Action; action != "" && !slices.Contains(policy.Actions, action) {
 		return fmt.Errorf("the action is %q; it must be one of %s", action, strings.Join(policy.Actions, ", "))
+	}
+	if state := e.in.Tests; state != "" && !slices.Contains(policy.TestStates, state) {
+		return fmt.Errorf("the state of tests is %q; it must be one of %s", state, strings.Join(policy.TestStates, ", "))
 	}
 	if tool := e.in.Tool; tool != "" && !slices.Contains(toolNames(), tool) {
 		return fmt.Errorf("there is no tool %q.%s", tool, suggest.DidYouMean(tool, toolNames()))

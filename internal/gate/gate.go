@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/redact"
+	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
 // Gate guards one n8n instance.
@@ -29,10 +30,17 @@ type Options struct {
 	Policy *policy.Policy
 	// SwitchedOff reports whether the operator has disabled a tool, or the action wherever it is asked for.
 	SwitchedOff func(tool, action string) bool
+	// Facts add to the review of each plan that changes a workflow.
+	Facts []FactSource
+	// Tests gives the state of a version's tests, one of policy.TestStates. It may be nil.
+	Tests func(context.Context, *workflow.Workflow) (string, error)
 	// PublishDelay is how long n8n usually takes to put a publish into force.
 	PublishDelay time.Duration
 	Logger       *slog.Logger
 }
+
+// FactSource tells an approver what a use case knows about a plan, a sentence each. after is the workflow as it will count.
+type FactSource func(ctx context.Context, p *Plan, after *workflow.Workflow) ([]string, error)
 
 // New does no I/O. write configures the client that writes.
 func New(write n8n.Config, o Options) (*Gate, error) {

@@ -50,7 +50,7 @@ func (g *Gate) judge(r Request, p *Plan) Ruling {
 		if g.SwitchedOff(r.Tool, step.Action) {
 			ruling.add(policy.Decision{Verdict: policy.Deny, Reason: "the operator has switched off " + step.Action}, "")
 		}
-		in := policy.Input{Effect: step.Effect, Tool: r.Tool, Action: step.Action, Actor: r.Actor, Reach: step.Reach, Added: step.Added}
+		in := policy.Input{Effect: step.Effect, Tool: r.Tool, Action: step.Action, Actor: r.Actor, Reach: step.Reach, Added: step.Added, Tests: step.Tests}
 		for i := range max(1, len(p.Workflows)) {
 			if len(p.Workflows) > 0 {
 				in.Workflow = &p.Workflows[i]
@@ -61,7 +61,13 @@ func (g *Gate) judge(r Request, p *Plan) Ruling {
 			}
 			// With the effect in it, an approval of a draft edit never stands for a live one.
 			ruling.add(decision, strings.TrimSpace(step.Effect.String()+" "+step.Action+" "+step.Object))
+			if decision.Verdict == policy.Ask && step.Tests != "" && step.Tests != policy.TestsPassed && g.Policy.ReliesOnTests(in.Workflow) {
+				ruling.add(decision, "tests "+step.Tests) // nor one of a version that passed for one that did not
+			}
 		}
+	}
+	if p.Sways != "" {
+		ruling.add(policy.Decision{Verdict: policy.Ask, Reason: p.Sways}, reclassify)
 	}
 	if len(p.Workflows) > 1 && g.Policy.Reclassifies(p.Workflows[0], p.Workflows[1]) {
 		ruling.add(policy.Decision{Verdict: policy.Ask, Reason: "the new name or tags change which of the operator's rules apply to the workflow"}, reclassify)

@@ -24,6 +24,8 @@ type Plan struct {
 	Version string `json:"version,omitzero"`
 	// Workflows are what rules see of the workflow concerned: as it is and, if the plan renames or retags it, as it will be.
 	Workflows []policy.Workflow `json:"workflows,omitzero"`
+	// Sways says how the plan changes what a rule goes by. A person is then asked, whatever the rules allow.
+	Sways string `json:"sways,omitzero"`
 	// Exclusive plans take turns on their target.
 	Exclusive bool `json:"exclusive,omitzero"`
 
@@ -56,6 +58,8 @@ type Step struct {
 	// Reach is the workflow's afterwards, and Added the part of it that is new.
 	Reach *reach.Reach `json:"reach,omitzero"`
 	Added *reach.Reach `json:"added,omitzero"`
+	// Tests is the state of the tests of a version that goes live.
+	Tests string `json:"tests,omitzero"`
 }
 
 // Effect is the strongest of the steps'.

@@ -63,7 +63,7 @@ func (p *planner) create() error {
 }
 
 func (p *planner) edit(ctx context.Context) error {
-	for _, part := range []func(context.Context) error{p.unarchive, p.update, p.retag, p.transfer, p.publish, p.retire} {
+	for _, part := range []func(context.Context) error{p.unarchive, p.update, p.retag, p.transfer, p.publish, p.noteTests, p.retire} {
 		if err := part(ctx); err != nil {
 			return err
 		}
@@ -182,6 +182,18 @@ func (p *planner) publish(context.Context) error {
 		phrase = fmt.Sprintf("publish the earlier version %q of", version)
 	}
 	return p.step(Step{Action: "publish", Effect: policy.Live, Why: "publishing changes what runs in production"}, phrase, p.stored.PublishedView(), p.goingLive())
+}
+
+// noteTests gives the steps that put a version live the state of its tests. Where n8n has no drafts, an edit is one.
+func (p *planner) noteTests(ctx context.Context) (err error) {
+	for i, step := range p.plan.Steps {
+		if p.gate.Tests != nil && (step.Action == "publish" || step.Action == "edit" && step.Effect == policy.Live && !p.abilities.DraftSaves) {
+			if p.plan.Steps[i].Tests, err = p.gate.Tests(ctx, p.goingLive()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // retire plans what takes a workflow out of use. n8n unpublishes as it archives, and deletes only what is unpublished.

@@ -52,6 +52,13 @@ func (p *planner) review(ctx context.Context) (*Review, error) {
 		}
 		r.Facts = append(r.Facts, fact)
 	}
+	for _, source := range p.gate.Facts {
+		facts, err := source(ctx, &p.plan, p.goingLive())
+		if err != nil {
+			return nil, err
+		}
+		r.Facts = append(r.Facts, facts...)
+	}
 	return r, nil
 }
 

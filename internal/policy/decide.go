@@ -12,7 +12,7 @@ import (
 
 // Actions are the values of Input.Action. A rule that names another is refused.
 var Actions = []string{
-	"create", "edit", "retag", "publish", "unpublish", "archive", "unarchive", "transfer", "delete", "test", "run",
+	"create", "edit", "retag", "publish", "unpublish", "archive", "unarchive", "transfer", "delete", "test", "run", "suite",
 }
 
 // Workflow is what rules know a workflow by.
@@ -33,6 +33,8 @@ type Input struct {
 	// Reach is the workflow's afterwards, and Added is what the change adds. Either may be nil.
 	Reach *reach.Reach `json:"reach,omitempty"`
 	Added *reach.Reach `json:"added,omitempty"`
+	// Tests is one of TestStates where a version goes live, and else "".
+	Tests string `json:"tests,omitempty"`
 }
 
 // Decision is the policy's answer.

@@ -146,6 +146,7 @@ func (l *loader) selectors(n ast.Node, r *rule) {
 	known := l.reachFields(&r.has)
 	known["effect"], known["action"] = l.choices(&r.effects, "effect", effectNames), l.choices(&r.actions, "action", Actions)
 	known["tool"], known["id"], known["name"], known["tag"] = l.list(&r.tools), l.list(&r.ids), l.list(&r.names), l.list(&r.tags)
+	known[testsVariable] = l.choices(&r.tests, "state of tests", TestStates)
 	known["adds"] = func(n ast.Node) {
 		if l.fields(n, "adds", l.reachFields(&r.adds)); r.adds.unset() {
 			l.fault(n, "adds has no selectors")

@@ -18,6 +18,7 @@ type rule struct {
 	verdict      Verdict
 
 	effects, tools, actions []string
+	tests                   []string
 	ids, names, tags        []string
 	// has selects by the workflow's reach afterwards, and adds by what the change adds.
 	has, adds reachSelector
@@ -37,6 +38,8 @@ func (r *rule) match(in Input) (matched bool, why string, err error) {
 		return false, mismatch("tool", in.Tool, r.tools), nil
 	case r.actions != nil && !slices.Contains(r.actions, in.Action):
 		return false, mismatch("action", in.Action, r.actions), nil
+	case r.tests != nil && !slices.Contains(r.tests, in.Tests):
+		return false, mismatch("state of the tests", in.Tests, r.tests), nil
 	}
 	if why := r.missesWorkflow(in.Workflow); why != "" {
 		return false, why, nil
@@ -55,6 +58,9 @@ func (r *rule) match(in Input) (matched bool, why string, err error) {
 			return false, addsWhy, nil
 		}
 		why = join(hasWhy, addsWhy)
+	}
+	if r.tests != nil {
+		why = join(why, "the state of this version's tests is "+in.Tests)
 	}
 	if r.when != nil {
 		if holds, err := r.when.holds(in); !holds {
