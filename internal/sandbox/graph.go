@@ -192,3 +192,13 @@ func (b *builder) listen(responseMode string) {
 }
 
 func str(s string) *jsontree.Value { return jsontree.NewString(s) }
+
+// ListenAt gives a copy another path.
+func ListenAt(built *workflow.Workflow, path string) {
+	for _, n := range built.Nodes() {
+		if n.Type() == workflow.Webhook {
+			n.Parameters().Set("path", str(path))
+			n.JSON().Set("webhookId", str(path))
+		}
+	}
+}

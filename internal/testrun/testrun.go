@@ -49,6 +49,7 @@ type Request struct {
 
 // Register tells the gate of this package's actions.
 func (s *Service) Register() {
+	s.Gate.Register(func() gate.Action { return &pinnedTest{service: s} })
 	s.Gate.Register(func() gate.Action { return &removal{} })
 }
 
@@ -60,6 +61,10 @@ func (s *Service) Test(ctx context.Context, call gate.Request, r Request) (any, 
 	}
 	call.Reason = r.Reason
 	switch r.Method {
+	case "prepare":
+		return s.Prepare(ctx, call, r)
+	case "pinned":
+		return s.Pinned(ctx, call, r)
 	default:
 		return nil, problem.New(problem.InvalidArguments, "there is no method %q", r.Method)
 	}
