@@ -77,6 +77,7 @@ func (a *App) connect() (err error) {
 	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Testrun = &testrun.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Testrun.Register()
+	a.Gate.Register(a.Testrun.ExecutionAction)
 	a.Operate = &operate.Service{Gate: a.Gate}
 	return nil
 }

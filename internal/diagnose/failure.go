@@ -112,7 +112,7 @@ var (
 	linePattern      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[line (\d+)`) })
 	itemPattern      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bitem (\d+)\]`) })
 	conditionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[condition (\d+)`) })
-	tagPattern       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?(p|b|i|a|br|ul|li|code|strong)\b[^<>]*>`) })
+	tagPattern       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?(p|b|i|a|br|ol|ul|li|code|strong)\b[^<>]*>`) })
 )
 
 func numberIn(pattern *regexp.Regexp, text string) (n int, found bool) {

@@ -34,7 +34,7 @@ func (f *Failure) suggest(e Execution, cat *catalog.Catalog, path []Step) error 
 		for _, finding := range byNode[step.Node] {
 			f.add(finding)
 		}
-		if f.Suggestions != nil {
+		if f.Suggestions != nil || blamesService(f.Cause.HTTPCode) {
 			break
 		}
 	}
@@ -45,6 +45,11 @@ func (f *Failure) suggest(e Execution, cat *catalog.Catalog, path []Step) error 
 func explains(finding check.Finding, failed bool) bool {
 	wrongValue := slices.Contains([]string{"missing-field", "missing-input-field", "expression-prefix"}, finding.Code)
 	return wrongValue || failed && (finding.Severity == check.Error || finding.Code == "node-not-run" || finding.Code == "parallel-reference")
+}
+
+// blamesService reports whether an HTTP status or network error has nothing to do with the values that were sent.
+func blamesService(code string) bool {
+	return code != "" && (code[0] != '4' || code == "401" || code == "403" || code == "429")
 }
 
 func (f *Failure) add(finding check.Finding) {

@@ -20,7 +20,7 @@ var harmlessHeaders = []string{
 // Hidden stands for a header's value.
 const Hidden = "[hidden]"
 
-// tokenLength is the length from which a header's value is hidden also where a node has copied it.
+// tokenLength is the length from which the value of a webhook's header is hidden also where a node has copied it.
 const tokenLength = 16
 
 // Hide returns an execution's data and workflow fit to show: without secrets, header values, resume tokens and
@@ -42,7 +42,8 @@ func Hide(veil *redact.Veil, data, workflowData *jsontree.Value) (*jsontree.Valu
 		kept.Set("nextNode", next)
 	}
 	kept.Get("resultData").Walk(nil, h.visit)
-	return veil.Tree(kept), wf
+	// The workflow may spell out a secret that only the data gave away.
+	return veil.Tree(kept), veil.Workflow(wf)
 }
 
 type hider struct {
@@ -65,7 +66,7 @@ func (h hider) visit(path jsontree.Path, v *jsontree.Value) bool {
 		return true
 	}
 	if headers := v.Get("headers"); headers.Is(jsontree.Object) {
-		h.hideHeaders(headers, h.guarded && v.Has("webhookUrl"))
+		h.hideHeaders(headers, v.Has("webhookUrl"))
 	}
 	if v.Has("json") {
 		for _, file := range v.Get("binary").Members() {
@@ -83,13 +84,13 @@ func (h hider) visit(path jsontree.Path, v *jsontree.Value) bool {
 	return true
 }
 
-func (h hider) hideHeaders(headers *jsontree.Value, holdsPassword bool) {
+func (h hider) hideHeaders(headers *jsontree.Value, ofWebhook bool) {
 	for name, value := range headers.Members() {
 		if name = strings.ToLower(name); slices.Contains(harmlessHeaders, name) {
 			continue
 		}
 		for _, text := range append(value.Strings(), value.Str()) {
-			if holdsPassword && !strings.HasPrefix(name, "sec-") || len(text) >= tokenLength {
+			if ofWebhook && (h.guarded && !strings.HasPrefix(name, "sec-") || len(text) >= tokenLength) {
 				h.learn(text)
 			}
 			for _, secret := range redact.Find(name, text) {

@@ -69,7 +69,7 @@ type Branch struct {
 // Bounds on a report.
 const (
 	// FailureBytes is the size that the report of a failure keeps to, unless more samples or a stack are asked for.
-	FailureBytes = 2600
+	FailureBytes = 2500
 	outputBytes  = 4000
 	outputItems  = 10
 	maxSteps     = 100

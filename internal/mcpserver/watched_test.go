@@ -63,6 +63,7 @@ func watchProduction(t *testing.T, yaml string) *watched {
 	t.Helper()
 	fake := n8nfake.New(t, nil)
 	fake.Seed(production)
+	seedExecutions(fake)
 	w := watch(t, fake, mcptest.NewEnv(t, fake.Config()), "", "")
 	if w.edit(prodID, setTotal); yaml != "" {
 		return w.again(yaml, "", nil)

@@ -13,6 +13,7 @@ import (
 // Actions are the values of Input.Action. A rule that names another is refused.
 var Actions = []string{
 	"create", "edit", "retag", "publish", "unpublish", "archive", "unarchive", "transfer", "delete", "test", "run", "suite",
+	"stop-execution", "retry-execution", "delete-execution",
 }
 
 // Workflow is what rules know a workflow by.

@@ -15,6 +15,9 @@ import (
 // maxSubDepth bounds the descent into a workflow that calls itself.
 const maxSubDepth = 5
 
+// callerBytes is what each calling workflow takes of a report.
+const callerBytes = 220
+
 // report says what an execution that was read with its data did. The caller has checked that its workflow may be read.
 func (s *Service) report(ctx context.Context, call gate.Request, e *n8n.Execution) (*diagnose.Report, error) {
 	return s.explain(ctx, call, veiled(call, e), diagnose.Options{Catalog: call.Catalog}, 0)
@@ -32,6 +35,9 @@ func (s *Service) explain(ctx context.Context, call gate.Request, e diagnose.Exe
 	r, err := diagnose.Of(e, o)
 	if err != nil || r.Failure == nil {
 		return r, err
+	}
+	if o.Samples == nil && !o.Stack {
+		r.Failure.Fit(diagnose.FailureBytes - depth*callerBytes)
 	}
 	if id := r.Failure.SubExecutionID; id != "" && depth < maxSubDepth {
 		switch sub, err := s.execution(ctx, call, id, true); {

@@ -68,6 +68,10 @@ func (s *Server) mux() *http.ServeMux {
 		"DELETE /tags/{tag}":              s.deleteTag,
 		"GET /credentials":                func(c call) answer { return page(c, s.credentials) },
 		"GET /executions":                 s.listExecutions,
+		"GET /executions/{run}":           s.onExecution(getExecution),
+		"DELETE /executions/{run}":        s.onExecution(s.deleteExecution),
+		"POST /executions/{run}/stop":     s.onExecution(stopExecution),
+		"POST /executions/{run}/retry":    s.onExecution(s.retryExecution),
 	}
 	if !s.options.Old {
 		routes["POST /workflows/{id}/publish"] = s.publishWorkflow

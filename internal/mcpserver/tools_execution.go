@@ -1,0 +1,67 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/sluice-mcp/sluice/internal/catalogsync"
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/testrun"
+)
+
+const fromExecutions = "from a workflow's callers and services"
+
+func executionTools() []*Tool {
+	return []*Tool{
+		{
+			Name: "n8n_executions", Effect: policy.Read, Needs: Instance, Untrusted: fromExecutions,
+			Description: "List executions, or get one. A failed one comes diagnosed: node, cause, input and, if plain, a fix as edit operations.",
+			Handler:     handle(readExecutions),
+		},
+		{
+			Name: "n8n_manage_executions", Former: "n8n_executions", Effect: policy.Destroy, Needs: Instance, Outside: true, Untrusted: fromExecutions,
+			Description: "Stop, retry (for real, from the failed node) or delete an execution.",
+			Handler:     handle(manageExecution),
+		},
+	}
+}
+
+// awaitCatalog is for the one action of a tool that needs the catalogue, so that the others work without it.
+func (c *call) awaitCatalog(ctx context.Context) (err error) {
+	c.Catalog, err = c.app.Catalogs.Get(ctx, func(p catalogsync.Progress) {
+		if c.Progress != nil {
+			c.Progress(p.Message)
+		}
+	})
+	return err
+}
+
+func readExecutions(ctx context.Context, c *call, r testrun.ExecutionsRequest) (any, error) {
+	if !r.Gets() {
+		return withData(c.app.Testrun.ListExecutions(ctx, c.Request, r))
+	}
+	// An id alone means get, which the adapter took for the default action.
+	if c.app.Config.Disabled.Action(c.Tool, "get") {
+		return nil, problem.New(problem.Denied, "the operator has switched off get in %s", c.Tool)
+	}
+	if r.Mode == "" || r.Mode == "error" {
+		_ = c.awaitCatalog(ctx) // without it a diagnosis only lacks the validator's suggestions
+	}
+	return withData(c.app.Testrun.GetExecution(ctx, c.Request, r))
+}
+
+type managedExecution struct {
+	Success bool `json:"success"`
+	*gate.Result
+}
+
+func manageExecution(ctx context.Context, c *call, r testrun.ManageExecutionRequest) (managedExecution, error) {
+	if r.Action == "retry" {
+		if err := c.awaitCatalog(ctx); err != nil {
+			return managedExecution{}, err
+		}
+	}
+	result, err := c.app.Testrun.ManageExecution(ctx, c.Request, r)
+	return managedExecution{true, result}, err
+}
