@@ -17,6 +17,8 @@ type CopyRecord struct {
 	// Owner is the process that uses it, or "" once that has let go.
 	Owner     string    `json:"owner,omitzero"`
 	CreatedAt time.Time `json:"createdAt"`
+	// Operation is the test or run that made it.
+	Operation string `json:"operation"`
 	// Real is set if its run has side effects, and so must not be cut short by the copy's removal.
 	Real bool `json:"real,omitzero"`
 }

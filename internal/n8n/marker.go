@@ -3,11 +3,13 @@ package n8n
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
@@ -22,18 +24,26 @@ const (
 	// maxSearched bounds how far back one look goes, and maxRemembered what a Finder keeps.
 	maxSearched   = 2000
 	maxRemembered = 10000
+	// clockSlack allows for n8n's clock and its queue.
+	clockSlack = 10 * time.Minute
 )
 
-// NewMarker makes a value by which to know a request's execution, as n8n answers no request with that execution's id.
-func NewMarker() string { return markerPrefix + strings.ToLower(rand.Text()) }
+// Marker makes of a unique id, such as an operation's, a value by which to know a request's execution.
+// n8n answers no request with that execution's id.
+func Marker(id string) string {
+	sum := sha256.Sum256([]byte(id))
+	return markerPrefix + hex.EncodeToString(sum[:8])
+}
 
 // Search says which execution is wanted. It is plain data.
 type Search struct {
 	WorkflowID string
-	// Marker is from NewMarker, and is a whole string anywhere in the trigger's item. Without one, the oldest execution matches.
+	// Marker is from Marker, and is a whole string anywhere in the trigger's item. Without one, the oldest execution matches.
 	Marker string
 	// After, if set, is from NewestExecution before the request left.
 	After string
+	// Around, if set, is about when the request left, for a search long afterwards.
+	Around time.Time
 }
 
 // NewestExecution returns the id of a workflow's newest execution that is not running, or "".
@@ -98,6 +108,9 @@ func (r *Reader) candidates(ctx context.Context, s Search) ([]string, error) {
 			id := item.Get("id").Text()
 			if count++; count > maxSearched || compareIDs(id, s.After) <= 0 {
 				break
+			}
+			if at, err := time.Parse(time.RFC3339, item.Get("startedAt").Str()); err == nil && !s.Around.IsZero() && at.Sub(s.Around).Abs() > clockSlack {
+				continue
 			}
 			// A retry carries the marker of the run that it repeats.
 			if mode := item.Get("mode").Str(); mode != "retry" && mode != "manual" {

@@ -57,6 +57,7 @@ func (w *watch) unstarted() bool {
 
 // follow sends the request and watches its execution meanwhile, since the answer may come long before the end, or never.
 func (s *Service) follow(ctx context.Context, t *gate.Turn, w *watch) {
+	t.Veil.Learn(t.Writer.Secrets()...)
 	sending, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	type answer struct {

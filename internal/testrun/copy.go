@@ -101,7 +101,7 @@ func (s *Service) publishCopy(ctx context.Context, t *gate.Turn, wf *workflow.Wo
 	if record.Owner, err = t.Store.Owner(); err != nil {
 		return err
 	}
-	record.Name, record.CreatedAt = name, time.Now()
+	record.Name, record.CreatedAt, record.Operation = name, time.Now(), t.Operation.ID
 	if err := saveRecord(ctx, t.Store, *record); err != nil {
 		record.Name = ""
 		return err
