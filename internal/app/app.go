@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/audit"
 	"github.com/sluice-mcp/sluice/internal/author"
+	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/catalogsync"
 	"github.com/sluice-mcp/sluice/internal/config"
 	"github.com/sluice-mcp/sluice/internal/gate"
@@ -76,6 +77,7 @@ func (a *App) connect() (err error) {
 	}
 	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Testrun = &testrun.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
+	a.Testrun.Catalog = func(ctx context.Context) (*catalog.Catalog, error) { return a.Catalogs.Get(ctx, nil) }
 	a.Testrun.Register()
 	a.Gate.Register(a.Testrun.ExecutionAction)
 	a.Operate = &operate.Service{Gate: a.Gate}

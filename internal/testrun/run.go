@@ -54,6 +54,13 @@ func runFingerprint(version *workflow.Workflow) string {
 	return fmt.Sprintf("%s %t %q", content.Revision(), version.Archived(), slices.Sorted(slices.Values(version.TagNames())))
 }
 
+func (a *realRun) needCatalog(ctx context.Context, t *gate.Turn) (err error) {
+	if t.Catalog == nil {
+		t.Catalog, err = a.service.Catalog(ctx)
+	}
+	return err
+}
+
 func (a *realRun) pace(w *watch) *watch {
 	w.limit, w.stops, w.detach = cmp.Or(a.Timeout, callPatience), a.Timeout > 0 && !a.Detach, a.Detach
 	return w
@@ -150,6 +157,9 @@ func (a *publishedRun) Current(ctx context.Context, t *gate.Turn) (string, error
 
 func (a *publishedRun) Apply(ctx context.Context, t *gate.Turn) (*gate.Result, error) {
 	t.Unknown = new(false)
+	if err := a.needCatalog(ctx, t); err != nil {
+		return nil, err
+	}
 	newest, err := t.Reader.NewestExecution(ctx, a.WorkflowID)
 	if err != nil {
 		return nil, problem.New(problem.From(err).Code, "nothing was run, as its outcome could not have been read: %w", err).WithHint("%s", problem.From(err).Hint)

@@ -4,7 +4,9 @@ package testrun
 import (
 	"context"
 	"log/slog"
+	"slices"
 
+	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
@@ -19,6 +21,8 @@ type Service struct {
 	// Store opens the database on first use.
 	Store  func(context.Context) (*store.Store, error)
 	Logger *slog.Logger
+	// Catalog serves an approved operation, which may be executed by a call that has none.
+	Catalog func(context.Context) (*catalog.Catalog, error)
 
 	finder n8n.Finder
 	chores chores
@@ -38,7 +42,7 @@ type Request struct {
 	SessionID       string          `json:"sessionId,omitzero"`
 	Headers         *jsontree.Value `json:"headers,omitzero" type:"object"`
 	TriggerType     string          `json:"triggerType,omitzero" enum:"webhook,form,chat" hidden:"true"`
-	HTTPMethod      string          `json:"httpMethod,omitzero" hidden:"true"`
+	HTTPMethod      string          `json:"httpMethod,omitzero"`
 	WebhookPath     string          `json:"webhookPath,omitzero" doc:"with :params filled in"`
 	Timeout         int             `json:"timeout,omitzero" alias:"timeoutMs" doc:"ms, after which the run is stopped"`
 	WaitForResponse *bool           `json:"waitForResponse,omitzero"`
@@ -51,6 +55,8 @@ type Request struct {
 func (s *Service) Register() {
 	s.Gate.Register(func() gate.Action { return &pinnedTest{service: s} })
 	s.Gate.Register(func() gate.Action { return &removal{} })
+	s.Gate.Register(func() gate.Action { return &publishedRun{realRun: realRun{service: s}} })
+	s.Gate.Register(func() gate.Action { return &directRun{realRun: realRun{service: s}} })
 }
 
 // Test tests or runs a workflow by the request's method.
@@ -60,7 +66,16 @@ func (s *Service) Test(ctx context.Context, call gate.Request, r Request) (any, 
 			WithHint("For a longer run, pass waitForResponse: false and follow it with n8n_executions.")
 	}
 	call.Reason = r.Reason
+	// A caller who passes these expects no side effects.
+	if (r.PinData != nil || r.ExecutionID != "") && slices.Contains([]string{"", "auto", "trigger", "direct"}, r.Method) {
+		return nil, problem.New(problem.InvalidArguments, "nothing was run: this method runs for real, and takes neither pinData nor executionId").
+			WithHint("Use method pinned with pinData, or replay with executionId.")
+	}
 	switch r.Method {
+	case "", "auto", "trigger":
+		return s.runPublished(ctx, call, r)
+	case "direct":
+		return s.runDirect(ctx, call, r)
 	case "prepare":
 		return s.Prepare(ctx, call, r)
 	case "pinned":

@@ -268,6 +268,7 @@ func (s *Server) webhook(header http.Header, r *http.Request) answer {
 				header.Set("Access-Control-Allow-Methods", "OPTIONS, "+hook.method)
 				return answer{status: http.StatusNoContent}
 			case r.Method == hook.method:
+				s.recordRun(stored.PublishedView(), r)
 				return ok(jsontree.MustParse(`{"message":"Workflow was started"}`))
 			}
 		}
