@@ -18,7 +18,7 @@ import (
 
 const (
 	testTool  = "n8n_test_workflow"
-	runOrders = `{"workflowId":"prod1","data":{"order":7}}`
+	runOrders = `{"workflowId":"prod1","data":{"order":7},"timeout":30000}`
 	allowRuns = "policy:\n  rules:\n    - name: runs\n      allow: {action: run}\n"
 )
 
@@ -112,10 +112,9 @@ func TestRunThatShowsUpLateIsReconciledByItsMarker(t *testing.T) {
 
 func TestSearchReadsOthersExecutionsOnce(t *testing.T) {
 	w := watchProduction(t, allowRuns)
-	seed := func() string { return w.n8n.SeedExecution(`{"workflowId":"prod1"}`) }
-	old, other := seed(), make(chan string, 1)
+	old, other := w.n8n.SeedExecution(`{"id":"5000","workflowId":"prod1"}`), make(chan string, 1)
 	w.onTrigger(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
-		other <- seed()
+		other <- w.n8n.SeedExecution(`{"id":"5001","workflowId":"prod1"}`)
 		time.Sleep(300 * time.Millisecond)
 		next.ServeHTTP(out, r)
 	})

@@ -28,6 +28,7 @@ var walkValues = map[string]string{
 	"id": `"prod1"`, "workflowId": `"prod1"`, "operation_id": `"$operation"`, "reason": `"with token=reason6` + planted + `"`,
 	"name": `"Renamed"`, "applyFixes": `true`, "query": `"slack"`, "propertyQuery": `"url"`, "nodeType": `"nodes-base.httpRequest"`,
 	"filtered.nodeNames": `["Send","Code"]`, "workflow": sample(""), "n8n_list_workflows.name": `"Orders"`, "fromVersion": `3`,
+	"replay.executionId":        `"901"`,
 	"n8n_create_workflow.nodes": `[{"name":"Start","type":"n8n-nodes-base.manualTrigger","parameters":{}}]`,
 
 	"node": `{"name":"New","type":"n8n-nodes-base.noOp","parameters":{}}`, "nodeName": `"Set"`, "enableNode.nodeName": `"Off"`, "removeNode.nodeName": `"Off"`,
@@ -164,7 +165,7 @@ func (s walkStep) take(w *watched, mode policy.Mode) {
 	sent, live, operations, rows := len(w.writes()), w.inProduction(), len(w.allOperations()), len(w.auditRows(calls))
 	answer := w.Try(s.tool.Name, s.arguments)
 	for _, r := range w.writes()[sent:] {
-		if request := r.Method + " " + r.Path + "?" + r.Query.Encode(); hints.ReadOnlyHint || mode != policy.Build || !draftRequests.MatchString(request) {
+		if request := r.Method + " " + r.Path + "?" + r.Query.Encode(); hints.ReadOnlyHint || mode != policy.Build || !draftRequests.MatchString(request) && !s.forCopy(r) {
 			t.Errorf("in %s mode, %s left without approval", mode, request)
 		} else if r.Method == http.MethodPost && strings.Contains(string(r.Body), `"active":true`) {
 			t.Errorf("%s asks for a published workflow", request)
@@ -181,7 +182,7 @@ func (s walkStep) take(w *watched, mode policy.Mode) {
 		return
 	}
 	switch after := w.allOperations(); {
-	case hints.ReadOnlyHint:
+	case hints.ReadOnlyHint || s.choice == "prepare":
 		if answer.IsError || len(after) != operations {
 			t.Errorf("%s should simply be read, but gave %.600s", s.arguments, answer.Text)
 		}

@@ -28,10 +28,10 @@ type Ran struct {
 
 // realRun is what the actions that run a workflow for real have in common.
 type realRun struct {
-	WorkflowID string        `json:"workflowId"`
-	Trigger    string        `json:"trigger"`
-	Timeout    time.Duration `json:"timeout,omitzero"`
-	Detach     bool          `json:"detach,omitzero"`
+	WorkflowID string `json:"workflowId"`
+	Trigger    string `json:"trigger"`
+	TimeoutMS  int    `json:"timeoutMs,omitzero"`
+	Detach     bool   `json:"detach,omitzero"`
 
 	service *Service
 	// version is what runs, as it was last read.
@@ -40,7 +40,7 @@ type realRun struct {
 
 func (s *Service) newRealRun(version *workflow.Workflow, d door, r Request) realRun {
 	return realRun{
-		WorkflowID: version.ID(), Trigger: d.Name(), Timeout: time.Duration(r.Timeout) * time.Millisecond,
+		WorkflowID: version.ID(), Trigger: d.Name(), TimeoutMS: r.Timeout,
 		Detach: r.WaitForResponse != nil && !*r.WaitForResponse, service: s, version: version,
 	}
 }
@@ -62,7 +62,7 @@ func (a *realRun) needCatalog(ctx context.Context, t *gate.Turn) (err error) {
 }
 
 func (a *realRun) pace(w *watch) *watch {
-	w.limit, w.stops, w.detach = cmp.Or(a.Timeout, callPatience), a.Timeout > 0 && !a.Detach, a.Detach
+	w.limit, w.stops, w.detach = cmp.Or(time.Duration(a.TimeoutMS)*time.Millisecond, callPatience), a.TimeoutMS > 0 && !a.Detach, a.Detach
 	return w
 }
 
@@ -83,8 +83,8 @@ func (a *realRun) submit(ctx context.Context, call gate.Request, action gate.Act
 		Fingerprint: fingerprint, Version: fingerprint, Workflows: []policy.Workflow{gate.Identify(a.version)}, Action: action,
 		Review: func(context.Context) (*gate.Review, error) {
 			review.Reach, review.After = touches.Lines(), call.Veil.Workflow(a.version).JSON().Pick("name", "nodes", "connections")
-			if a.Timeout > 0 && !a.Detach {
-				review.Facts = append(review.Facts, fmt.Sprintf("It is stopped, wherever it has got to, after %s.", a.Timeout))
+			if a.TimeoutMS > 0 && !a.Detach {
+				review.Facts = append(review.Facts, fmt.Sprintf("It is stopped, wherever it has got to, after %d ms.", a.TimeoutMS))
 			}
 			return &review, nil
 		},
