@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice-mcp/sluice/internal/audit"
 	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/store"
 	"github.com/sluice-mcp/sluice/internal/testkit/mcptest"
 	"github.com/sluice-mcp/sluice/internal/testkit/n8nfake"
 )
@@ -87,4 +89,16 @@ func TestExecutionWithoutAResultSaysWhy(t *testing.T) {
 	for status, says := range map[string]string{"success": "cannot be known", "error": "cannot be known", "running": "still running", "crashed": "went down", "canceled": "stopped"} {
 		r.Call(executionsTool, `{"id":%q}`, r.n8n.SeedExecution(fmt.Sprintf(`{"status":%q}`, status))).Says(says)
 	}
+}
+
+func TestExecutionsOfATemporaryCopyAreNotListed(t *testing.T) {
+	r := newRig(t, nil)
+	r.n8n.SeedExecution(`{"workflowId":"real1"}`)
+	r.n8n.SeedExecution(`{"workflowId":"copy1"}`)
+	db, err := r.app.Store(t.Context())
+	noError(t, err)
+	noError(t, db.Update(t.Context(), func(tx *store.Tx) error {
+		return gate.CopyRecords.Put(tx, "copy", gate.CopyRecord{ID: "copy1", CreatedAt: time.Now()})
+	}))
+	r.Call(executionsTool, `{}`).Want("data.returned", `1`).Want("data.executions[0].workflowId", `"real1"`)
 }

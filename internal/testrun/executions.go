@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/store"
 )
 
 // ExecutionsRequest lists executions, or reads one.
@@ -101,7 +102,7 @@ func (s *Service) ListExecutions(ctx context.Context, call gate.Request, r Execu
 			return slices.ContainsFunc(found, func(other n8n.Execution) bool { return other.ID == e.ID })
 		}), found...)
 	}
-	if found, err = s.readableExecutions(ctx, call, found); err != nil {
+	if found, err = s.readableExecutions(ctx, call, s.withoutTestRuns(ctx, found)); err != nil {
 		return nil, err
 	}
 	for _, e := range found {
@@ -128,6 +129,18 @@ func (r ExecutionsRequest) filter() (f n8n.ExecutionFilter, err error) {
 		}
 	}
 	return f, nil
+}
+
+// withoutTestRuns leaves out the executions of temporary copies. Without the store, nothing counts as one.
+func (s *Service) withoutTestRuns(ctx context.Context, all []n8n.Execution) []n8n.Execution {
+	db, err := s.Store(ctx)
+	if err != nil {
+		return all
+	}
+	copies, _ := store.Get(ctx, db, func(tx *store.Tx) ([]store.Named[gate.CopyRecord], error) { return gate.CopyRecords.List(tx, "") })
+	return slices.DeleteFunc(all, func(e n8n.Execution) bool {
+		return slices.ContainsFunc(copies, func(c store.Named[gate.CopyRecord]) bool { return c.Value.ID != "" && c.Value.ID == e.WorkflowID })
+	})
 }
 
 // readableExecutions leaves out those of workflows that the read rules hide.
