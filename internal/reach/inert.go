@@ -48,6 +48,9 @@ func Inert(script *js.Script) (ok bool, why string) {
 	if s.why == "" {
 		s.judgeKeys()
 	}
+	if s.why == "" {
+		s.why = queries(script)
+	}
 	return s.why == "", s.why
 }
 
@@ -61,6 +64,8 @@ type scan struct {
 	builds    map[string]bool
 	keys      []ast.Expression
 	callees   []ast.Expression
+	// bases are the values that are read with a key that is not tame, and callbacks those given to a method that calls them.
+	bases, callbacks []ast.Expression
 }
 
 func (s *scan) visit(n ast.Node) bool {
@@ -88,12 +93,16 @@ func (s *scan) visit(n ast.Node) bool {
 		}
 	case *ast.BracketExpression:
 		s.keys = append(s.keys, n.Member)
+		if !tame(n.Member) {
+			s.bases = append(s.bases, n.Left)
+		}
 	case *ast.PropertyKeyed:
 		if n.Computed {
 			s.keys = append(s.keys, n.Key)
 		}
 	case *ast.CallExpression:
 		s.callees = append(s.callees, n.Callee)
+		s.callbacks = append(s.callbacks, callbacks(n)...)
 	case *ast.NewExpression:
 		s.callees = append(s.callees, n.Callee)
 	case *ast.FunctionDeclaration:
@@ -145,6 +154,14 @@ func (s *scan) judgeKeys() {
 	}
 	if slices.ContainsFunc(s.callees, s.indirect) {
 		s.why = "it calls a value that a computed key may have chosen"
+	}
+	chosen := s.chosenNames()
+	isChosen := func(e ast.Expression) bool { return chosenBy(e, chosen) }
+	if slices.ContainsFunc(s.callbacks, isChosen) {
+		s.why = "it hands on as a callback a value that a computed key has chosen"
+	}
+	if slices.ContainsFunc(s.bases, isChosen) || slices.ContainsFunc(s.bases, s.function) {
+		s.why = `it chains through a computed key, which could be "constructor"`
 	}
 }
 

@@ -104,8 +104,23 @@ func programs(n *node) string {
 		if ok, why := reach.Inert(script); !ok {
 			return fmt.Sprintf("its code might call out: %s", why)
 		}
+		if _, err := js.ParseCode(reach.Guarded(script)); err != nil {
+			return "its computed keys cannot be guarded"
+		}
 	}
 	return ""
+}
+
+// guard makes the programs in made, a copy of n, check their computed keys as they run. n8n does so for expressions.
+func guard(n *node, made *jsontree.Value) {
+	for p := range n.config.All() {
+		if !p.HoldsJavaScript() || p.Given == nil {
+			continue
+		}
+		if script, err := js.ParseCode(p.Value.Str()); err == nil {
+			made.Find(p.Path()).Replace(str(reach.Guarded(script)))
+		}
+	}
 }
 
 // expressions looks at every expression that is written, whether or not its parameter applies.

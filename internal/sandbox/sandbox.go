@@ -186,8 +186,9 @@ func (b *builder) placeLive(n *node) (Role, error) {
 	case why == "":
 		// Stored pins do not count here: they would hide the very logic that is under test.
 		role.Mode = Real
-		b.add(n.JSON().Pick("id", "name", "type", "typeVersion", "position", "parameters", "alwaysOutputData", "executeOnce",
+		made := b.add(n.JSON().Pick("id", "name", "type", "typeVersion", "position", "parameters", "alwaysOutputData", "executeOnce",
 			"onError", "continueOnFail", "retryOnFail", "maxTries", "waitBetweenTries").Clone())
+		guard(n, made)
 		return role, nil
 	case stored.Len() > 0:
 		var err error
