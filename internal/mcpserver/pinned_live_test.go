@@ -132,10 +132,10 @@ func TestLivePinnedTestTouchesNothingAndMatchesARealRun(t *testing.T) {
 	}
 	id := d.create(t)
 	n8nlive.Publish(t, id)
-	status, real := n8nlive.CallWebhook(t, http.MethodPost, path, `{"who":"Zebedee"}`)
-	if status != http.StatusCreated || jsontree.MustParse(real).Get("data").Len() != 3 || requests.Swap(0) != 9 {
+	status, sent := n8nlive.CallWebhook(t, http.MethodPost, path, `{"who":"Zebedee"}`)
+	if status != http.StatusCreated || jsontree.MustParse(sent).Get("data").Len() != 3 || requests.Swap(0) != 9 {
 		_, run := n8nlive.API(t, http.MethodGet, "/executions?includeData=true&workflowId="+id, "")
-		t.Fatalf("the real run gave %d %s: %.1500s", status, real, jsontree.MustParse(run).Get("data").At(0).Get("data", "resultData", "error"))
+		t.Fatalf("the real run gave %d %s: %.1500s", status, sent, jsontree.MustParse(run).Get("data").At(0).Get("data", "resultData", "error"))
 	}
 
 	r := start(t, nil, mcptest.NewEnv(t, n8nlive.Config(t)))
@@ -143,16 +143,16 @@ func TestLivePinnedTestTouchesNothingAndMatchesARealRun(t *testing.T) {
 		"Orders":[{"id":1,"total":5},{"id":2,"total":50},{"id":3,"total":70}],
 		"Classify":[[{"id":2,"total":50}],[{"id":3,"total":70}]], "Agent":[{"output":"noted"}], "Sub":[{"from":"/sub"}], "Calls":[{"from":"/code"}],
 		"Charge":{"runs":[[{"from":"/charge/2"}],[{"from":"/charge/3"}],[{"from":"/charge/1"}]]}}}`, id)
-	answer.Want("data.status", `"success"`).Want("data.responses.Respond.body", real).Want("data.responses.Respond.status", "201").
-		Want("data.real", `["Big","Merge","Loop","Line","All"]`)
+	answer.Want("status", `"success"`).Want("responses.Respond.body", sent).Want("responses.Respond.status", "201").
+		Want("real", `["Big","Merge","Loop","Line","All"]`)
 	if strings.Contains(answer.Text, "Sluice ") {
 		t.Errorf("the answer names a node that the draft lacks: %s", answer.Text)
 	}
-	r.Call("n8n_test_workflow", `{"workflowId":%q,"method":"pinned","triggerNodeName":"Hook"}`, id).Want("data.status", `"success"`)
-	r.Call("n8n_test_workflow", `{"workflowId":%q,"method":"pinned","triggerNodeName":"Clock"}`, id).Want("data.status", `"success"`)
+	r.Call("n8n_test_workflow", `{"workflowId":%q,"method":"pinned","triggerNodeName":"Hook"}`, id).Want("status", `"success"`)
+	r.Call("n8n_test_workflow", `{"workflowId":%q,"method":"pinned","triggerNodeName":"Clock"}`, id).Want("status", `"success"`)
 	prepared := r.Call("n8n_test_workflow", `{"workflowId":%q,"method":"prepare","triggerNodeName":"Hook"}`, id).
-		Want("data.needsData[0].sample.body", `{"who":"sample"}`).Want("data.needsData[1].sample", `{"id":1,"total":1}`).
-		Want("data.needsData[2].outputs", `["calm","urgent"]`)
+		Want("needsData[0].sample.body", `{"who":"sample"}`).Want("needsData[1].sample", `{"id":1,"total":1}`).
+		Want("needsData[2].outputs", `["calm","urgent"]`)
 	if strings.Contains(prepared.Text, "Zebedee") || requests.Load() != 0 {
 		t.Errorf("%d requests were sent, and prepare gave %s", requests.Load(), prepared.Text)
 	}
@@ -167,7 +167,7 @@ func TestLivePinnedCodeCannotRevealASecret(t *testing.T) {
 	d.JSON().Set("pinData", jsontree.MustParse(fmt.Sprintf(`{"Start":[{"json":{"t":%q}}]}`, secret)))
 	d.Settings().Set("saveDataSuccessExecution", jsontree.NewString("none"))
 	answer := start(t, nil, mcptest.NewEnv(t, n8nlive.Config(t))).Call("n8n_test_workflow", `{"workflowId":%q,"method":"pinned"}`, d.create(t))
-	answer.Want("data.status", `"success"`).Want("data.real", `["Turn"]`).Says(`"out"`)
+	answer.Want("status", `"success"`).Want("real", `["Turn"]`).Says("TERCES_ECIULS")
 	reversed := []byte(secret)
 	slices.Reverse(reversed)
 	if strings.Contains(answer.Text, secret[4:16]) || strings.Contains(answer.Text, string(reversed[:12])) {
@@ -196,8 +196,8 @@ func TestLivePinnedStandInsKeepTextInputsAndErrorOutputs(t *testing.T) {
 		return r.Call("n8n_test_workflow", `{"workflowId":%q,"method":"pinned","pinData":{
 			"SQL":[{"json":{},"pairedItem":{"item":0,"input":1}}], "Get":[[],[{"key":%q,"text":%q}]]}}`, id, key, text)
 	}
-	test("text").Want("data.responses.Respond.body", fmt.Sprintf(`{"value":%q,"side":"right"}`, text))
-	test("constructor").Want("data.status", `"error"`).Says("may not use the computed key", "row[row.key]")
+	test("text").Want("responses.Respond.body", fmt.Sprintf(`{"value":%q,"side":"right"}`, text))
+	test("constructor").Want("status", `"error"`).Says("may not use the computed key", "row[row.key]")
 	if requests.Load() != 0 {
 		t.Errorf("%d requests were sent", requests.Load())
 	}

@@ -21,7 +21,9 @@ import (
 // PinnedRun is the outcome of a pinned test.
 type PinnedRun struct {
 	*diagnose.Report
-	Trigger string `json:"trigger"`
+	// ExecutionID stays empty, and hides the report's: the execution goes with the copy.
+	ExecutionID string `json:"executionId,omitzero"`
+	Trigger     string `json:"trigger"`
 	// Real names the nodes that were left as they are, and Replaced says what became of the others.
 	Real     []string       `json:"real"`
 	Replaced []sandbox.Role `json:"replaced"`
@@ -163,7 +165,6 @@ func (p *pinnedTest) Apply(ctx context.Context, t *gate.Turn) (*gate.Result, err
 	}
 	run := &PinnedRun{Trigger: p.Built.Trigger, Roles: p.Built.Roles, Execution: e}
 	run.Responses = t.Veil.Tree(p.Built.Restore(e.Data.Get("resultData")))
-	// The execution goes with the copy, so its id would lead nowhere.
 	e.ID, e.WorkflowID, e.WorkflowData = "", p.WorkflowID, p.Draft
 	for _, role := range run.Roles {
 		if role.Mode == sandbox.Real {
