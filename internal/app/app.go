@@ -79,6 +79,7 @@ func (a *App) connect() (err error) {
 	a.Testrun = &testrun.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Testrun.Catalog = func(ctx context.Context) (*catalog.Catalog, error) { return a.Catalogs.Get(ctx, nil) }
 	a.Testrun.Register()
+	a.Testrun.InformGate()
 	a.Gate.Register(a.Testrun.ExecutionAction)
 	a.Operate = &operate.Service{Gate: a.Gate}
 	return nil

@@ -51,6 +51,7 @@ func Run(ctx context.Context, p Process) int {
 	root.AddCommand(auditCommand(p))
 	root.AddCommand(operationsCommand(p))
 	root.AddCommand(policyCommand(p))
+	root.AddCommand(testCommand(p))
 	root.SetArgs(p.Args)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)

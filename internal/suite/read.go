@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/sandbox"
 	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
@@ -129,7 +130,9 @@ func (r *reader) oneCase(v *jsontree.Value) *Case {
 	}
 	r.object(c.Pins, "pins")
 	for node, pin := range c.Pins.Members() {
-		r.pin(node, pin)
+		if _, err := sandbox.ParsePin(node, pin); err != nil {
+			r.fault(pin, "%s", problem.From(err).Message)
+		}
 	}
 	for _, path := range r.list(v.Get("ignore"), "ignore") {
 		c.ignore = append(c.ignore, r.pathOf(path, path.Text()))
@@ -152,22 +155,6 @@ func (r *reader) oneCase(v *jsontree.Value) *Case {
 		c.nodes = append(c.nodes, r.expectation(node, about))
 	}
 	return c
-}
-
-func (r *reader) pin(node string, pin *jsontree.Value) {
-	what := fmt.Sprintf("the pin of %q", node)
-	if !pin.Is(jsontree.Object) {
-		r.itemList(pin, what)
-		return
-	}
-	if r.object(pin, what+", if it is no list of items,", "runs"); pin.Len() == 0 {
-		r.fault(pin, "%s must be a list of items", what)
-	}
-	for _, run := range r.list(pin.Get("runs"), "runs") {
-		for _, output := range r.list(run, "a run") {
-			r.itemList(output, "an output")
-		}
-	}
 }
 
 func (r *reader) itemList(v *jsontree.Value, what string) {

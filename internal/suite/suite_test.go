@@ -17,7 +17,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		head + "    expct: {}":               `s.yaml:4: a case has no key "expct"`,
 		head + "  - name: one":               `s.yaml:4: an earlier case is also called "one"`,
 		head + "    name: two":               "s.yaml:4: mapping key",
-		head + "    pins: {A: [1]}":          "s.yaml:4: an item must hold keys",
+		head + "    pins: {A: [1]}":          "s.yaml:4: the pin of \"A\" is not a list",
 		head + "    pins: {A: [{zip: 007}]}": "s.yaml:4: 007 could be text or a number",
 		head + "    pins: &a {A: *a}":        "past the limit",
 		head + "    expect:\r\n      # why\r\n      status: ok":       `s.yaml:6: the status is "ok"`,

@@ -1,0 +1,18 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/testrun"
+)
+
+func suiteTools() []*Tool {
+	return []*Tool{{
+		Name: "n8n_manage_tests", Effect: policy.Live, Needs: Instance | Catalog, Untrusted: fromInstance,
+		Description: "A workflow's saved pinned tests. Run them before publishing: the approver sees the result.",
+		Handler: handle(func(ctx context.Context, c *call, r testrun.SuiteRequest) (any, error) {
+			return c.app.Testrun.ManageSuite(ctx, c.Request, r)
+		}),
+	}}
+}
