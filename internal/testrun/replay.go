@@ -53,9 +53,17 @@ type NodeChange struct {
 }
 
 // replay runs the draft with its outside nodes pinned to what they gave in an execution.
-func (s *Service) replay(ctx context.Context, call gate.Request, draft *workflow.Workflow, executionID string, timeout time.Duration) (*Replay, error) {
+func (s *Service) replay(ctx context.Context, call gate.Request, request Request) (*Replay, error) {
+	executionID, timeout := request.ExecutionID, time.Duration(request.Timeout)*time.Millisecond
 	if executionID == "" {
 		return nil, problem.New(problem.InvalidArguments, "replay needs executionId").WithHint("Find one with n8n_executions.")
+	}
+	if !request.PinData.Absent() || !request.Data.Absent() {
+		return nil, problem.New(problem.InvalidArguments, "a replay takes all its data from the execution").WithHint("To give your own, use method pinned.")
+	}
+	draft, err := s.Gate.Workflow(ctx, call, request.WorkflowID)
+	if err != nil {
+		return nil, err
 	}
 	then, err := s.recall(ctx, call, draft, executionID)
 	if err != nil {

@@ -80,6 +80,8 @@ func (s *Service) Test(ctx context.Context, call gate.Request, r Request) (any, 
 		return s.Prepare(ctx, call, r)
 	case "pinned":
 		return s.Pinned(ctx, call, r)
+	case "replay":
+		return s.replay(ctx, call, r)
 	default:
 		return nil, problem.New(problem.InvalidArguments, "there is no method %q", r.Method)
 	}
