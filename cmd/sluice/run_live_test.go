@@ -160,6 +160,29 @@ func TestLiveRunIsStoppedAtItsTimeoutButNotWhenLeft(t *testing.T) {
 	n8nlive.API(t, http.MethodPost, "/executions/"+left+"/stop", "")
 }
 
+func TestLiveRunReportsProgressAndStopsWhenCancelled(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var execution atomic.Value
+	s := mcptest.Connect(t, &mcp.CommandTransport{Command: command(runsAllowed(t), "serve")}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
+			if rest, named := strings.CutPrefix(r.Params.Message, "Execution "); named {
+				execution.Store(strings.Fields(rest)[0])
+				cancel()
+			}
+		},
+	})
+	id := runChain(t, "", runNode("Start", "manualTrigger", 1, `{}`), runPause(50))
+	call := &mcp.CallToolParams{Name: runTool, Arguments: map[string]string{"workflowId": id, "method": "direct"}, Meta: mcp.Meta{"progressToken": "run"}}
+	if _, err := s.CallTool(ctx, call); err == nil {
+		t.Fatal("no progress named the execution")
+	}
+	comesTrue(t, "the operation has failed", func() bool { return strings.Contains(s.Call("list_operations", `{}`).Text, "FAILED") })
+	s.Call("get_operation", `{"operation_id":%s}`, s.Call("list_operations", `{}`).At("operations[0].operation_id")).
+		Says(fmt.Sprintf("cancelled, so execution %s was stopped", execution.Load()))
+}
+
 func TestLiveDirectRunsTheDraftForRealAndRemovesItsCopy(t *testing.T) {
 	t.Parallel()
 	var calls atomic.Int32

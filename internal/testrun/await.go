@@ -31,6 +31,8 @@ type watch struct {
 	stops bool
 	// detach ends the wait as soon as the execution is known.
 	detach bool
+	// clock runs down the limit. send may start it again.
+	clock *time.Timer
 
 	reply   *n8n.Reply
 	sendErr error
@@ -60,6 +62,13 @@ func (s *Service) follow(ctx context.Context, t *gate.Turn, w *watch) {
 	t.Veil.Learn(t.Writer.Secrets()...)
 	sending, hangUp := context.WithCancel(ctx)
 	defer hangUp()
+	select {
+	case <-t.Abandoned:
+		hangUp() // Then the request never leaves.
+	default:
+	}
+	w.clock = time.NewTimer(w.limit)
+	defer w.clock.Stop()
 	type answer struct {
 		reply *n8n.Reply
 		err   error
@@ -70,7 +79,7 @@ func (s *Service) follow(ctx context.Context, t *gate.Turn, w *watch) {
 		answered <- answer{reply, err}
 	}()
 	take := func(a answer) { w.reply, w.sendErr, w.endedAt = a.reply, a.err, time.Now() }
-	start, told, limit := time.Now(), time.Now(), time.After(w.limit)
+	start, told := time.Now(), time.Now()
 	for pause, over := firstPoll, false; !over; pause = min(pause*3/2, slowestPoll) {
 		select {
 		case a := <-answered:
@@ -78,14 +87,14 @@ func (s *Service) follow(ctx context.Context, t *gate.Turn, w *watch) {
 			pause = firstPoll
 		case <-t.Abandoned:
 			over, w.cutShort = true, "the call was cancelled"
-		case <-limit:
+		case <-w.clock.C:
 			if over = true; w.stops {
 				w.cutShort = fmt.Sprintf("the timeout of %s passed", w.limit)
 			}
 		case <-time.After(pause):
 		}
 		if w.unstarted() {
-			return
+			break
 		}
 		if s.look(ctx, w) {
 			over, w.cutShort = true, ""
@@ -94,15 +103,22 @@ func (s *Service) follow(ctx context.Context, t *gate.Turn, w *watch) {
 			t.Progress(w.progress(time.Since(start)))
 		}
 	}
-	if w.cutShort != "" {
-		hangUp()
-		s.stop(ctx, t, w)
-	} else if w.endedAt.IsZero() && !w.detach {
-		select {
-		case a := <-answered:
-			take(a)
-		case <-time.After(replyGrace):
+	if w.endedAt.IsZero() {
+		if w.cutShort != "" || w.detach {
+			hangUp()
 		}
+		defer time.AfterFunc(replyGrace, hangUp).Stop()
+		take(<-answered)
+	}
+	s.finish(ctx, t, w)
+}
+
+// finish stops a run that was cut short, and reads the execution with its data.
+func (s *Service) finish(ctx context.Context, t *gate.Turn, w *watch) {
+	if w.unstarted() {
+		w.cutShort = ""
+	} else if w.cutShort != "" {
+		s.stop(ctx, t, w)
 	}
 	if w.id != "" && !w.gone {
 		s.read(ctx, w, true)

@@ -70,15 +70,18 @@ func (c Copy) watch(t *gate.Turn, id string) *watch {
 		Method: http.MethodPost, Path: "/webhook/" + c.Path, Header: http.Header{"Content-Type": {"application/json"}},
 		Body: cmp.Or(c.Body, jsontree.NewObject()).Bytes(),
 	}
-	send := func(ctx context.Context) (*n8n.Reply, error) {
+	w := &watch{search: n8n.Search{WorkflowID: id}, limit: cmp.Or(c.Timeout, defaultTimeout), stops: true}
+	w.send = func(ctx context.Context) (*n8n.Reply, error) {
 		for deadline := time.Now().Add(registerPatience); ; time.Sleep(registerPause) {
 			reply, err := t.Writer.Trigger(ctx, call, maxTimeout)
 			if err != nil || !reply.Unregistered() || time.Now().After(deadline) {
 				return reply, err
 			}
+			// The time that n8n takes to publish is not the run's.
+			w.clock.Reset(w.limit)
 		}
 	}
-	return &watch{search: n8n.Search{WorkflowID: id}, send: send, limit: cmp.Or(c.Timeout, defaultTimeout), stops: true}
+	return w
 }
 
 // publishCopy fills in the record as it goes. The record has a name only if there may be something to remove.

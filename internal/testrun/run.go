@@ -84,7 +84,7 @@ func (a *realRun) submit(ctx context.Context, call gate.Request, action gate.Act
 		Review: func(context.Context) (*gate.Review, error) {
 			review.Reach, review.After = touches.Lines(), call.Veil.Workflow(a.version).JSON().Pick("name", "nodes", "connections")
 			if a.TimeoutMS > 0 && !a.Detach {
-				review.Facts = append(review.Facts, fmt.Sprintf("It is stopped, wherever it has got to, after %d ms.", a.TimeoutMS))
+				review.Facts = append(review.Facts, fmt.Sprintf("If it is still running after %d ms, it is stopped wherever it has got to.", a.TimeoutMS))
 			}
 			return &review, nil
 		},

@@ -70,7 +70,7 @@ func (s *Service) conclude(ctx context.Context, t *gate.Turn, v verdict) (*gate.
 func (v *verdict) judge() (message string, failure *problem.Error, unknown bool) {
 	const doneStands = "What it did before that is not undone."
 	switch {
-	case v.cutShort != "" && !v.unstarted():
+	case v.cutShort != "":
 		return "", problem.New(problem.OperationFailed, "%s", v.interruption()).WithHint(doneStands), v.stopErr != nil
 	case v.execution == nil:
 		return v.judgeUnseen()
@@ -85,16 +85,21 @@ func (v *verdict) judge() (message string, failure *problem.Error, unknown bool)
 // judgeUnseen says what can be known without the execution.
 func (v *verdict) judgeUnseen() (message string, failure *problem.Error, unknown bool) {
 	const noRepeat = "Do not simply run it again: its side effects may have happened."
+	const notRegistered = "Just after a publish, try again in a few seconds. Otherwise n8n may serve its webhooks at another address."
 	status := v.outcome.Status
 	switch {
 	case n8n.NeverSent(v.sendErr):
 		return "", problem.New(problem.From(v.sendErr).Code, "nothing was run: %w", v.sendErr).WithHint("%s", problem.From(v.sendErr).Hint), false
 	case v.unstarted():
-		return "", problem.New(problem.NotFound, "nothing was run: n8n has no such trigger registered (HTTP 404)").
-			WithHint("Just after a publish, try again in a few seconds. Otherwise n8n may serve its webhooks at another address."), false
+		return "", problem.New(problem.NotFound, "nothing was run: n8n has no such trigger registered (HTTP 404)").WithHint(notRegistered), false
 	case v.id == "" && v.lookErr == nil && status >= http.StatusMultipleChoices && status < http.StatusInternalServerError && !v.unsaved():
-		return "", problem.New(problem.Refused, "the trigger answered HTTP %d, and n8n shows no execution", status).
-			WithHint("Check the trigger's authentication and options, and pass what it needs in headers."), false
+		code, hint := problem.Refused, "Check the trigger's authentication and options, and pass what it needs in headers."
+		if status == http.StatusNotFound {
+			// For a form that is not registered, n8n sends a page.
+			code, hint, v.outcome.Data = problem.NotFound, notRegistered, nil
+		}
+		return "", problem.New(code, "the trigger answered HTTP %d, and n8n shows no execution", status).
+			WithHint("%s On an instance that saves no executions, the answer may be the workflow's own.", hint), false
 	case v.lookErr != nil:
 		return "", problem.New(problem.From(v.lookErr).Code, "the request was sent, but its execution could not be read: %w", v.lookErr).WithHint(noRepeat), true
 	case v.reply == nil && v.id == "":
