@@ -54,7 +54,7 @@ func echoService(t *testing.T) (url string, calls *atomic.Int32) {
 		if w.Header().Set("Content-Type", "application/json"); r.URL.Path == "/down" {
 			w.WriteHeader(http.StatusBadGateway)
 		}
-		_, _ = fmt.Fprintf(w, `{"rate":3,"echo":%q}`, r.URL.RawQuery)
+		_, _ = fmt.Fprintf(w, `{"rate":3,"currency":"Danish krone","echo":%q}`, r.URL.RawQuery)
 	}))
 	t.Cleanup(server.Close)
 	return server.URL, calls
@@ -114,12 +114,12 @@ func TestLiveReplayRevealsNoSecretAndPassesNoFailedCall(t *testing.T) {
 	id, execution := runInProduction(t,
 		"Sign", scriptStep(`const token = '`+secret+`'; return [{json: {sig: token.split('').reverse().join(''), n: 1}}];`),
 		"Echo", requestStep("="+url+"/?{{ $json.sig }}"),
-		"Keep", scriptStep(`return [{json: {sig: $('Sign').first().json.sig, n: 1}}];`),
+		"Keep", scriptStep(`return [{json: {sig: $('Sign').first().json.sig, n: 1, currency: $json.currency}}];`),
 		"Down", requestStep(url+"/down"))
 	same := s.Call("n8n_test_workflow", replaying, id, execution).Want("differences", "").Want("success", "false").Says("FAILED then")
 	setScript(s, id, "Sign", `return [{json: {sig: 'none', n: 1}}];`)
 	setScript(s, id, "Keep", `return [{json: {sig: $json.echo, n: 2}}];`)
-	changed := s.Call("n8n_test_workflow", replaying, id, execution).Want("differences[0].thenHidden", "true").Says(`{"path":"[0].n","then":1,"now":2}`)
+	changed := s.Call("n8n_test_workflow", replaying, id, execution).Want("differences[0].thenHidden", "true").Says(`{"path":"[0].n","then":1,"now":2}`, `"then":"Danish krone"`)
 	saved := s.Call(manageTests, `{"action":"save","workflowId":%q,"name":"signed","executionId":%q}`, id, execution)
 	for _, answer := range []mcptest.Answer{same, changed, saved, s.Call(manageTests, `{"action":"get","workflowId":%q}`, id)} {
 		if strings.Contains(answer.Text, reversed[:10]) || strings.Contains(answer.Text, secret[4:14]) {

@@ -24,7 +24,7 @@ const (
 
 // forCopy reports whether a request of a test without side effects leaves the workflow and its webhook alone.
 func (s walkStep) forCopy(r n8nfake.Request) bool {
-	return (s.choice == "pinned" || s.choice == "replay") && !strings.Contains(r.Path, prodID) && r.Path != "/webhook/orders"
+	return (s.choice == "pinned" || s.choice == "replay" || s.tool.Name == manageTests) && !strings.Contains(r.Path, prodID) && r.Path != "/webhook/orders"
 }
 
 func (w *watched) triggered() []n8nfake.Request {

@@ -28,6 +28,7 @@ var walkValues = map[string]string{
 	"id": `"prod1"`, "workflowId": `"prod1"`, "operation_id": `"$operation"`, "reason": `"with token=reason6` + planted + `"`,
 	"name": `"Renamed"`, "applyFixes": `true`, "query": `"slack"`, "propertyQuery": `"url"`, "nodeType": `"nodes-base.httpRequest"`,
 	"filtered.nodeNames": `["Send","Code"]`, "workflow": sample(""), "n8n_list_workflows.name": `"Orders"`, "fromVersion": `3`,
+	"save.executionId":          `"901"`,
 	"replay.executionId":        `"901"`,
 	"n8n_create_workflow.nodes": `[{"name":"Start","type":"n8n-nodes-base.manualTrigger","parameters":{}}]`,
 
@@ -135,6 +136,9 @@ func TestEveryToolAndActionKeepsToItsEffectInEveryMode(t *testing.T) {
 				if scene := walkScenes[step.choice]; scene != nil {
 					scene(w)
 				}
+				if tool.Name == manageTests {
+					w.withSuite()
+				}
 				step.arguments = strings.ReplaceAll(step.arguments, "$operation", waits)
 				for _, mode := range []policy.Mode{policy.ReadOnly, policy.Operate} {
 					step.take(w.again("", "", mcptest.Env{"SLUICE_MODE": string(mode)}), mode)
@@ -182,7 +186,7 @@ func (s walkStep) take(w *watched, mode policy.Mode) {
 		return
 	}
 	switch after := w.allOperations(); {
-	case hints.ReadOnlyHint || s.choice == "prepare":
+	case hints.ReadOnlyHint || s.choice == "prepare" || s.tool.Name == manageTests && (s.choice == "list" || s.choice == "get"):
 		if answer.IsError || len(after) != operations {
 			t.Errorf("%s should simply be read, but gave %.600s", s.arguments, answer.Text)
 		}

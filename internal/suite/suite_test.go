@@ -23,6 +23,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		head + "    expect:\r\n      # why\r\n      status: ok":       `s.yaml:6: the status is "ok"`,
 		head + "    expect: {nodes: {A: {reached: false, count: 1}}}": "nothing more can be expected",
 		head + "    expect: {nodes: {A: {count: many}}}":              "count must be a whole number",
+		head + "    trigger: x\n    pins:\n      A:\u00a0[]":          "s.yaml:6: a no-break space",
 		head + "---\n" + head: "a second YAML document",
 	} {
 		if _, err := suite.Parse("s.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {

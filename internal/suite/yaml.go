@@ -92,6 +92,9 @@ func (c *converter) convert(node ast.Node, depth int) *jsontree.Value {
 	case *ast.LiteralNode:
 		return jsontree.NewString(n.Value.Value)
 	case *ast.StringNode:
+		if n.Token.Type == token.StringType && strings.Contains(n.Value, ":\u00a0") {
+			c.faultOn(lineOf(n), "a no-break space follows the colon; use a plain one, or put quotes around text")
+		}
 		// The parser takes very long numbers, and some with an exponent, for text.
 		if number, err := jsontree.ParseText(n.Value); err == nil && number.Is(jsontree.Number) && n.Token.Type == token.StringType {
 			return number

@@ -113,39 +113,58 @@ func outsideNodes(call gate.Request, hidden *workflow.Workflow, trigger string) 
 // that no veil knows. So from there on scripts are not pinned, and computed texts are taken out of services' answers.
 func (p *past) collect(runs []diagnose.Run, outside map[string]bool) {
 	nodes, exposed := p.workflow.NodesByName(), false
-	harmless, derived := map[string]bool{}, map[string]bool{}
+	texts := &derivation{seen: map[string]bool{}}
+	texts.note(p.workflow.JSON(), false)
 	for _, run := range runs {
 		computes := !outside[run.Node] || isScript(nodes[run.Node])
 		exposed = exposed || computes && p.holders[run.Node]
-		eachText(run.JSON.Get("data"), func(v *jsontree.Value) {
-			if text := v.Str(); !exposed {
-				harmless[text] = true
-			} else if computes && !harmless[text] && len(text) >= derivedLength && !redact.HasPlaceholder(v) {
-				derived[text] = true
-			}
-		})
+		texts.note(run.JSON.Get("data"), exposed && computes)
 		switch {
-		case !outside[run.Node] || p.failed[run.Node]:
+		case !outside[run.Node] || p.failed[run.Node] || p.withheld[run.Node]:
 		case run.Error() != nil:
 			p.failed[run.Node] = true
 		case exposed && computes:
 			p.withheld[run.Node] = true
 		default:
-			p.runs[run.Node] = append(p.runs[run.Node], pinnedRun(run))
-		}
-	}
-	var pairs []string
-	for _, text := range slices.SortedFunc(maps.Keys(derived), func(a, b string) int { return len(b) - len(a) }) {
-		pairs = append(pairs, text, diagnose.Hidden)
-	}
-	hide := strings.NewReplacer(pairs...)
-	for node, given := range p.runs {
-		if node != p.start && pairs != nil {
-			eachText(jsontree.NewArray(given...), func(v *jsontree.Value) { v.Replace(jsontree.NewString(hide.Replace(v.Str()))) })
+			p.runs[run.Node] = append(p.runs[run.Node], texts.hide(pinnedRun(run)))
 		}
 	}
 }
 
+// derivation tracks the texts that first appeared in a computation that could see a secret.
+type derivation struct {
+	seen     map[string]bool
+	derived  []string
+	replacer *strings.Replacer
+}
+
+func (d *derivation) note(data *jsontree.Value, suspect bool) {
+	eachText(data, func(v *jsontree.Value) {
+		if text := v.Str(); suspect && !d.seen[text] && len(text) >= derivedLength && !redact.HasPlaceholder(v) {
+			d.derived, d.replacer = append(d.derived, text), nil
+		}
+		d.seen[v.Str()] = true
+	})
+}
+
+// hide takes the texts derived so far out of data, in place.
+func (d *derivation) hide(data *jsontree.Value) *jsontree.Value {
+	if d.derived == nil {
+		return data
+	}
+	if d.replacer == nil {
+		slices.SortFunc(d.derived, func(a, b string) int { return len(b) - len(a) })
+		var pairs []string
+		for _, text := range d.derived {
+			pairs = append(pairs, text, diagnose.Hidden)
+		}
+		d.replacer = strings.NewReplacer(pairs...)
+	}
+	eachText(data, func(v *jsontree.Value) { v.Replace(jsontree.NewString(d.replacer.Replace(v.Str()))) })
+	return data
+}
+
+// isScript reports whether a node's output is its own work, even where it may not run in a test.
 func isScript(n workflow.Node) bool {
 	return slices.ContainsFunc([]string{"jsCode", "pythonCode", "functionCode", "code", "command"}, n.Parameters().Has) || n.Type() == "n8n-nodes-base.set"
 }

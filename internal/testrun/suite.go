@@ -44,7 +44,9 @@ func (s *Service) ManageSuite(ctx context.Context, call gate.Request, r SuiteReq
 	if call.Reason = r.Reason; r.Action == "list" {
 		found, err := s.Suites(ctx, call)
 		found = slices.DeleteFunc(found, func(info SuiteInfo) bool { return r.WorkflowID != "" && info.WorkflowID != r.WorkflowID })
-		return map[string][]SuiteInfo{"suites": found}, err
+		return struct {
+			Suites []SuiteInfo `json:"suites"`
+		}{found}, err
 	}
 	if r.WorkflowID == "" {
 		return nil, problem.New(problem.InvalidArguments, "%s needs workflowId", r.Action)
