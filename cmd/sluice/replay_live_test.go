@@ -64,7 +64,12 @@ func echoService(t *testing.T) (url string, calls *atomic.Int32) {
 func runInProduction(t *testing.T, nodes ...string) (id, execution string) {
 	t.Helper()
 	path := n8nlive.Unique("replay")
-	id = n8nlive.Create(t, chained(path, nodes...))
+	return publishAndCall(t, path, chained(path, nodes...))
+}
+
+func publishAndCall(t *testing.T, path, body string) (id, execution string) {
+	t.Helper()
+	id = n8nlive.Create(t, body)
 	n8nlive.Publish(t, id)
 	n8nlive.CallWebhook(t, http.MethodPost, path, `{"price":5}`)
 	for range 100 {
@@ -179,4 +184,24 @@ func TestLiveSuiteMustPassBeforeAPublish(t *testing.T) {
 	s.Call(manageTests, `{"workflowId":%q,"action":"run"}`, id).Want("success", "true")
 	s.Call(manageTests, `{"action":"list"}`).Want("suites[0].draft", `"passed"`)
 	carryOut(t, env, s, s.Try(publish, subject, id), "this version passed 1 of 1")
+}
+
+func TestLiveReplayFollowsALoopAndSaysWhatItSampled(t *testing.T) {
+	s := connect(t, mcptest.NewEnv(t, n8nlive.Config(t)))
+	url, _ := echoService(t)
+	path := n8nlive.Unique("loop")
+	body := chained(path,
+		"Rows", scriptStep(`return [1, 2, 3].map(n => ({json: {n}}));`),
+		"Loop", `"type":"n8n-nodes-base.splitInBatches","typeVersion":3,"parameters":{}`,
+		"Ask", requestStep("="+url+"/?{{ $json.n }}"),
+		"Join", scriptStep(`return [{json: {echo: $json.echo, n: $('Loop').item.json.n}}];`))
+	body = strings.Replace(body, `"Loop":{"main":[`, `"Join":{"main":[[{"node":"Loop","type":"main","index":0}]]},"Loop":{"main":[[],`, 1)
+	id, execution := publishAndCall(t, path, body)
+	s.Call("n8n_test_workflow", replaying, id, execution).Want("success", "true").Want("differences", "")
+	s.Call(manageTests, `{"action":"save","workflowId":%q,"name":"three rows","executionId":%q}`, id, execution).Want("failsNow", "")
+	s.Call(manageTests, `{"action":"run","workflowId":%q}`, id).Want("success", "true")
+
+	s.Call(partial, `{"id":%q,"operations":[{"type":"addNode","node":{"name":"Tell",%s}},{"type":"addConnection","source":"Loop","target":"Tell","sourceIndex":0}]}`, id, requestStep(url))
+	s.Call("n8n_test_workflow", replaying, id, execution).Want("success", "false").Want("sampled", `{"Tell":"it has no data from then"}`).
+		Want("differences[0].change", `"runs now, and did not then"`).Want("differences[0].input[2].now", `{"echo":"3","n":3}`)
 }
