@@ -148,6 +148,11 @@ func (g *Gate) start(tx *store.Tx, op *Operation, action Action) (err error) {
 	if err := checkCount(tx, store.OperationFilter{Actor: op.Actor}, Executing, g.Policy.Limits.Concurrent); err != nil {
 		return err
 	}
+	if op.Registered() {
+		if err := checkCount(tx, store.OperationFilter{Target: op.Plan.Target.key()}, Executing, op.Plan.Terms.Concurrent); err != nil {
+			return err
+		}
+	}
 	if op.Owner, err = tx.Owner(); err != nil {
 		return err
 	}

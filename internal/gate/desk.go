@@ -44,6 +44,7 @@ const (
 // Filter narrows a list of operations. Zero fields do not narrow it.
 type Filter struct {
 	States []State
+	// Target narrows by its ID. Without a Type it is a workflow's in n8n or in the registry.
 	Target Target
 	Since  time.Time
 	// Before is the id of the last operation of the previous page.
@@ -52,6 +53,8 @@ type Filter struct {
 	Limit int
 
 	environment, actor string
+	// registered leaves out all but runs of registered workflows.
+	registered bool
 }
 
 const (
@@ -74,8 +77,14 @@ func (d *Desk) Operations(ctx context.Context, f Filter) ([]*Operation, error) {
 	for _, state := range f.States {
 		filter.States = append(filter.States, string(state))
 	}
-	if f.Target.ID != "" {
+	switch {
+	case f.Target.ID != "" && f.Target.Type != "":
 		filter.Target = f.Target.key()
+	case f.Target.ID != "":
+		filter.Targets = []string{Target{Type: WorkflowTarget, ID: f.Target.ID}.key(), Target{Type: EntryTarget, ID: f.Target.ID}.key()}
+	}
+	if f.registered {
+		filter.TargetPrefix = Target{Type: EntryTarget}.key()
 	}
 	return settled(ctx, db, filter, cmp.Or(f.Limit, defaultListed))
 }
@@ -184,6 +193,9 @@ func (d *Desk) Cancel(ctx context.Context, id, actor string) (*Operation, error)
 func (d *Desk) Challenge(ctx context.Context, id, call string) (token string, err error) {
 	token = id + "." + rand.Text()
 	_, err = d.change(ctx, id, func(tx *store.Tx, op *Operation) error {
+		if op.Registered() {
+			return problem.New(problem.Denied, "a registered run is approved only at a terminal or in the console")
+		}
 		op.Challenge = challengeHash(token, call)
 		return op.save(tx, PendingApproval)
 	})

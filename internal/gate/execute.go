@@ -24,7 +24,7 @@ func (g *Gate) Operation(ctx context.Context, r Request, id string) (*Operation,
 	if err != nil {
 		return nil, err
 	}
-	if op.Environment != db.Environment() || op.Actor != r.Actor {
+	if op.Environment != db.Environment() || op.Actor != r.Actor || g.Mode == policy.Operate && !op.Registered() {
 		return nil, notFound(id)
 	}
 	return g.reconciled(ctx, r, db, op), nil
@@ -36,7 +36,7 @@ func (g *Gate) Operations(ctx context.Context, r Request, f Filter) ([]*Operatio
 	if err != nil {
 		return nil, err
 	}
-	f.environment, f.actor = db.Environment(), r.Actor
+	f.environment, f.actor, f.registered = db.Environment(), r.Actor, g.Mode == policy.Operate
 	return g.Desk.Operations(ctx, f)
 }
 
@@ -119,8 +119,11 @@ func (g *Gate) recheck(ctx context.Context, r Request, db *store.Store, op *Oper
 	if action, err = g.storedAction(ctx, db, op); err != nil {
 		return nil, nil, err
 	}
-	if ruling := g.judge(Request{Actor: op.Actor, Tool: op.Tool}, op.Plan); ruling.Verdict == policy.Deny {
+	switch ruling := g.judge(Request{Actor: op.Actor, Tool: op.Tool}, op.Plan); {
+	case ruling.Verdict == policy.Deny:
 		return action, ruling.refusal(), nil
+	case ruling.Verdict == policy.Ask && op.Decision == nil:
+		return action, problem.New(problem.ApprovalRequired, "nothing was done: by now this needs a person, as %s", ruling.Because()).WithHint("Prepare it again."), nil
 	}
 	current, err := action.Current(ctx, g.turn(r, db, op))
 	if err == nil && current != op.Plan.Fingerprint {

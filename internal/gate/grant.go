@@ -34,7 +34,7 @@ const grants store.Memo[standing] = "grant"
 
 // Grantable reports whether an approval of the operation can stand for later ones, and whether it can do so within its reach.
 func (op *Operation) Grantable() (atAll, withinReach bool) {
-	atAll = op.Plan.Target.ID != "" && !slices.Contains(op.Ruling.Asks, reclassify)
+	atAll = op.Plan.Target.ID != "" && !op.Registered() && !slices.Contains(op.Ruling.Asks, reclassify)
 	return atAll, atAll && op.Plan.Reach() != nil
 }
 

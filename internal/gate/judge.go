@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -51,6 +52,9 @@ func (g *Gate) judge(r Request, p *Plan) Ruling {
 			ruling.add(policy.Decision{Verdict: policy.Deny, Reason: "the operator has switched off " + step.Action}, "")
 		}
 		in := policy.Input{Effect: step.Effect, Tool: r.Tool, Action: step.Action, Actor: r.Actor, Reach: step.Reach, Added: step.Added, Tests: step.Tests}
+		if p.Terms != nil {
+			in.Entry = p.Terms.Verdict
+		}
 		for i := range max(1, len(p.Workflows)) {
 			if len(p.Workflows) > 0 {
 				in.Workflow = &p.Workflows[i]
@@ -58,6 +62,10 @@ func (g *Gate) judge(r Request, p *Plan) Ruling {
 			decision := g.Policy.Decide(g.Mode, in)
 			if decision.Verdict == policy.Ask && decision.Rule == "" && step.Why != "" {
 				decision.Reason = step.Why
+			}
+			if p.Terms != nil && decision.Rule != "" {
+				// A rule's own reason may name hosts and credentials, which the caller of a registered workflow is not told.
+				decision.Reason = fmt.Sprintf("the operator's rule %q says %s", decision.Rule, decision.Verdict)
 			}
 			// With the effect in it, an approval of a draft edit never stands for a live one.
 			ruling.add(decision, strings.TrimSpace(step.Effect.String()+" "+step.Action+" "+step.Object))

@@ -32,6 +32,11 @@ type Operation struct {
 	Plan   *Plan  `json:"plan"`
 	Kind   string `json:"kind"`
 	Ruling Ruling `json:"ruling"`
+	// Parent is the operation that this one retries, and Depth the number of retries before it and it.
+	Parent string `json:"parent,omitzero"`
+	Depth  int    `json:"depth,omitzero"`
+	// CheckedVersion is n8n's id of the version that was found to be the pinned one just before it was sent.
+	CheckedVersion string `json:"checkedVersion,omitzero"`
 
 	CreatedAt time.Time `json:"createdAt"`
 	ChangedAt time.Time `json:"changedAt"`
@@ -153,7 +158,7 @@ func (op *Operation) move(tx *store.Tx, to State, actor string, cause error) err
 		op.StartedAt = op.ChangedAt
 	case PendingApproval, Unknown:
 	default:
-		if err := tx.DropAction(op.ID); err != nil {
+		if err := op.dropAction(tx); err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,8 @@ type Plan struct {
 	Sways string `json:"sways,omitzero"`
 	// Exclusive plans take turns on their target.
 	Exclusive bool `json:"exclusive,omitzero"`
+	// Terms are set for a run of a registered workflow.
+	Terms *Terms `json:"terms,omitzero"`
 
 	Action Action `json:"-"`
 	// Review is called only if a person is asked. It may be nil.

@@ -58,11 +58,11 @@ func (g *Gate) reconciled(ctx context.Context, r Request, db *store.Store, op *O
 func (d *Desk) Attest(ctx context.Context, id string, evidence Evidence) (*Operation, error) {
 	return d.change(ctx, id, func(tx *store.Tx, op *Operation) error {
 		if op.State != Unknown || op.Evidence.final() {
-			return problem.New(problem.InvalidTransition, "the outcome of operation %s is not in doubt", op.ID)
+			return problem.New(problem.ReconciliationNotApplicable, "the outcome of operation %s is not in doubt", op.ID)
 		}
 		evidence.At, evidence.Detail = now(), fmt.Sprintf("%.*s", maxReason, evidence.Detail)
 		if op.Evidence = &evidence; evidence.final() {
-			if err := tx.DropAction(id); err != nil {
+			if err := op.dropAction(tx); err != nil {
 				return err
 			}
 		}

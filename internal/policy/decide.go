@@ -36,6 +36,8 @@ type Input struct {
 	Added *reach.Reach `json:"added,omitempty"`
 	// Tests is one of TestStates where a version goes live, and else "".
 	Tests string `json:"tests,omitempty"`
+	// Entry is what the registry says of a run of a registered workflow, Allow or Ask, and else "".
+	Entry Verdict `json:"entry,omitempty"`
 }
 
 // Decision is the policy's answer.
@@ -85,7 +87,8 @@ func (p *Policy) Decide(mode Mode, in Input) Decision {
 // Explain is Decide with a step for each rule.
 func (p *Policy) Explain(mode Mode, in Input) (Decision, []Step) {
 	var decision Decision
-	if mode.Verdict(in.Effect) == Deny {
+	registered := in.Entry != "" && in.Effect == Run && (mode == Build || mode == Operate)
+	if mode.Verdict(in.Effect) == Deny && !registered {
 		decision = Decision{Verdict: Deny, Reason: fmt.Sprintf("%s mode denies the effect %s", mode, in.Effect)}
 	}
 	steps := make([]Step, len(p.rules))
@@ -103,7 +106,11 @@ func (p *Policy) Explain(mode Mode, in Input) (Decision, []Step) {
 		}
 		steps[i].Matched, steps[i].Why = matched, why
 	}
-	if decision.Verdict == "" {
+	switch {
+	case registered && (decision.Verdict == "" || decision.Verdict == Allow):
+		// A rule can only tighten what the entry says.
+		decision = Decision{Verdict: in.Entry, Reason: fmt.Sprintf("its registry entry %s it", in.Entry.verb())}
+	case decision.Verdict == "":
 		decision = byDefault(mode, in)
 	}
 	return decision, steps

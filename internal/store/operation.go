@@ -76,6 +76,9 @@ type OperationFilter struct {
 	States                                 []string
 	NotEffect                              string
 	Since                                  time.Time
+	// Targets are alternatives.
+	Targets      []string
+	TargetPrefix string
 	// Before is an id.
 	Before string
 }
@@ -96,13 +99,20 @@ func (tx *Tx) operationsWhere(f OperationFilter) (where string, args []any) {
 	if !f.Since.IsZero() {
 		conditions = append(conditions, "created_at >= "+param(f.Since.UnixMilli()))
 	}
-	var states []string
-	for _, state := range f.States {
-		states = append(states, param(state))
+	if f.TargetPrefix != "" {
+		conditions = append(conditions, fmt.Sprintf("substr(target, 1, %d) = %s", len(f.TargetPrefix), param(f.TargetPrefix)))
 	}
-	if len(states) > 0 {
-		conditions = append(conditions, "state IN ("+strings.Join(states, ", ")+")")
+	oneOf := func(column string, values []string) {
+		var params []string
+		for _, value := range values {
+			params = append(params, param(value))
+		}
+		if len(params) > 0 {
+			conditions = append(conditions, column+" IN ("+strings.Join(params, ", ")+")")
+		}
 	}
+	oneOf("state", f.States)
+	oneOf("target", f.Targets)
 	return " FROM operations WHERE " + strings.Join(conditions, " AND "), args
 }
 
