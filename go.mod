@@ -28,7 +28,13 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/creack/pty v1.1.24
+require (
+	github.com/danieljoos/wincred v1.2.3 // indirect
+	github.com/godbus/dbus/v5 v5.2.2 // indirect
+	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3 // indirect
+	github.com/theory/jsonpath v0.13.1 // indirect
+	github.com/zalando/go-keyring v0.2.9 // indirect
+)
 
 require (
 	cel.dev/cel-go v0.33.4

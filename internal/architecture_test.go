@@ -20,8 +20,8 @@ var order = strings.Fields(`
 	config
 	gate audit policy
 	catalogsync store n8n
-	repair suite sandbox diagnose draw check shape reach edit layout diff search
-	workfile sarif redact catalog workflow js python textfile suggest problem jsontree
+	repair registry suite sandbox diagnose draw check shape reach edit layout diff search
+	workfile sarif redact catalog workflow js python secretref textfile suggest problem jsontree
 `)
 
 // Packages from firstPure on are functions of their arguments.

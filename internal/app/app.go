@@ -81,7 +81,7 @@ func (a *App) connect() (err error) {
 	a.Testrun.Register()
 	a.Testrun.InformGate()
 	a.Gate.Register(a.Testrun.ExecutionAction)
-	a.Operate = &operate.Service{Gate: a.Gate}
+	a.Operate = &operate.Service{Gate: a.Gate, Reader: a.Reader, Store: a.Store, Catalog: a.Testrun.Catalog, Getenv: c.Getenv, MaxArgumentBytes: c.MaxArgumentBytes}
 	return nil
 }
 

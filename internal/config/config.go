@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/registry"
 )
 
 // Config is everything that an operator can set.
@@ -40,6 +41,10 @@ type Config struct {
 	Policy *policy.Policy
 
 	Retention audit.Retention
+	// MaxArgumentBytes is the ceiling on the arguments of a registered workflow.
+	MaxArgumentBytes int
+	// Getenv reads the variables that secret references name.
+	Getenv func(string) string
 }
 
 // HasInstance reports whether an n8n is configured.
@@ -68,6 +73,10 @@ func Load(getenv func(string) string) (*Config, error) {
 	c.PublishDelay, c.WriteKey = time.Duration(delay)*time.Millisecond, cmp.Or(env("N8N_API_WRITE_KEY"), c.N8N.APIKey)
 	c.ApproveInHost = f.Approvals.InHost == nil || *f.Approvals.InHost
 	if err := errors.Join(errs[:]...); err != nil {
+		return nil, problem.New(problem.NotConfigured, "%w", err)
+	}
+	c.Getenv = getenv
+	if c.MaxArgumentBytes, err = number(env, "N8N_OPERATOR_MAX_ARGUMENT_BYTES", registry.DefaultMaxArgumentBytes, 1); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
 	if c.Retention, err = retention(env, f.Retention); err != nil {

@@ -7,13 +7,26 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/store"
 )
 
 // Service works on the operations of one n8n instance.
 type Service struct {
-	Gate *gate.Gate
+	Gate   *gate.Gate
+	Reader *n8n.Reader
+	Store  func(context.Context) (*store.Store, error)
+	// Catalog may be nil.
+	Catalog func(context.Context) (*catalog.Catalog, error)
+	// Getenv resolves env: references.
+	Getenv func(string) string
+	// MaxArgumentBytes is the server's ceiling on the arguments of a registered workflow.
+	MaxArgumentBytes int
+
+	loaded registryCache
 }
 
 // Brief is an operation in a list.

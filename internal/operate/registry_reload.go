@@ -1,0 +1,162 @@
+package operate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"math"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/audit"
+	"github.com/sluice-mcp/sluice/internal/diff"
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/registry"
+	"github.com/sluice-mcp/sluice/internal/store"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// PinReview is what a person reads before accepting an entry's changed dependencies.
+type PinReview struct {
+	Entry string
+	Lines []string
+}
+
+// Reloaded says what a reload left undone.
+type Reloaded struct {
+	// Blocked says, for each enabled entry that cannot run, why.
+	Blocked []string
+}
+
+// reload is what is about to be stored.
+type reload struct {
+	Reloaded
+	call   gate.Request
+	accept func(PinReview) bool
+	pins   map[string][]Pin
+	copies map[string]*jsontree.Value
+	events []audit.Event
+}
+
+// Reload puts a registry in force. An entry's first pins are recorded as found; later ones only if accept, which may be nil, says so.
+func (s *Service) Reload(ctx context.Context, call gate.Request, reg *registry.Registry, accept func(PinReview) bool) (*Reloaded, error) {
+	db, err := s.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &reload{call: call, accept: accept, pins: map[string][]Pin{}, copies: map[string]*jsontree.Value{}}
+	for _, e := range reg.Entries {
+		why, err := s.pinEntry(ctx, db, r, e)
+		if err != nil {
+			return nil, fmt.Errorf("nothing was loaded: entry %q: %w", e.ID, err)
+		}
+		if why != "" && e.Enabled {
+			r.Blocked = append(r.Blocked, e.ID+": "+why)
+		}
+	}
+	return &r.Reloaded, db.Update(ctx, func(tx *store.Tx) error { return r.save(tx, reg) })
+}
+
+func (r *reload) save(tx *store.Tx, reg *registry.Registry) error {
+	for id, pins := range r.pins {
+		if err := pinned.Put(tx, id, pins); err != nil {
+			return err
+		}
+	}
+	for hash, definition := range r.copies {
+		if err := definitions.Put(tx, hash, definition); err != nil {
+			return err
+		}
+	}
+	// The name is the content's digest, so no snapshot is ever replaced by another.
+	if err := snapshots.Put(tx, reg.Snapshot, reg); err != nil {
+		return err
+	}
+	if err := heads.Put(tx, headName, head{Snapshot: reg.Snapshot, Stamp: rand.Text()}); err != nil {
+		return err
+	}
+	return audit.Append(tx, append(r.events, audit.Event{
+		Actor: r.call.Actor, Action: "registry.reloaded", SubjectType: "registry_snapshot", SubjectID: reg.Snapshot,
+		Outcome: audit.Allowed, Detail: audit.Detail{Count: int64(len(reg.Entries))},
+	})...)
+}
+
+// pinEntry returns why the entry cannot run, if it cannot.
+func (s *Service) pinEntry(ctx context.Context, db *store.Store, r *reload, e *registry.Entry) (string, error) {
+	wf, err := s.Reader.Workflow(ctx, e.N8NWorkflowID)
+	switch {
+	case problem.Is(err, problem.NotFound):
+		return "the workflow is not on the instance", nil
+	case err != nil:
+		return "", err
+	case !wf.Published():
+		return "the workflow is not published", nil
+	case registry.Hash(wf) != e.DefinitionHash:
+		return "the published workflow's hash is " + registry.Hash(wf) + ", not its definition_hash", nil
+	}
+	c, err := s.closureOf(ctx, nil, wf.PublishedView())
+	if err != nil {
+		return "", err
+	}
+	r.copies[e.DefinitionHash] = registry.Definition(c.members[0].Workflow)
+	if len(c.faults) > 0 {
+		return strings.Join(c.faults, "; "), nil
+	}
+	var accepted []Pin
+	var known bool
+	if err := db.View(ctx, func(tx *store.Tx) (err error) {
+		accepted, known, err = pinned.Get(tx, e.N8NWorkflowID)
+		return err
+	}); err != nil {
+		return "", err
+	}
+	live := map[string]*jsontree.Value{}
+	for i, pin := range c.pins {
+		live[pin.Hash] = registry.Definition(c.members[i+1].Workflow)
+	}
+	action := "registry.pins_recorded"
+	if known {
+		changes := comparePins(accepted, c.pins)
+		if len(changes) == 0 {
+			return "", nil
+		}
+		lines, err := s.describeChanges(ctx, r.call, changes, live)
+		if err != nil || r.accept == nil || !r.accept(PinReview{Entry: e.ID, Lines: lines}) {
+			return "its dependencies have changed, and a person must accept that with `sluice registry reload` at a terminal", err
+		}
+		action = "registry.pins_accepted"
+	}
+	r.pins[e.N8NWorkflowID] = c.pins
+	maps.Copy(r.copies, live)
+	r.events = append(r.events, audit.Event{
+		Actor: r.call.Actor, Action: action, SubjectType: "workflow", SubjectID: e.ID, Outcome: audit.Allowed, Detail: audit.Detail{Count: int64(len(c.pins))},
+	})
+	return "", nil
+}
+
+func (s *Service) describeChanges(ctx context.Context, call gate.Request, changes []DependencyChange, live map[string]*jsontree.Value) (lines []string, err error) {
+	for _, change := range changes {
+		if lines = append(lines, fmt.Sprintf("%q is %s", change.Name, change.Type)); change.Type == changeRemoved {
+			continue
+		}
+		kept, err := s.definition(ctx, change.before.Hash)
+		if err != nil {
+			return nil, err
+		}
+		var sides [2]*workflow.Workflow
+		for i, definition := range []*jsontree.Value{cmp.Or(kept, jsontree.NewObject()), live[change.after.Hash]} {
+			if sides[i], err = workflow.From(definition); err != nil {
+				return nil, err
+			}
+			sides[i] = call.Veil.Workflow(sides[i])
+		}
+		// No value is cut, as the person vouches for all of it.
+		for _, line := range diff.Compare(sides[0], sides[1]).Lines(math.MaxInt32) {
+			lines = append(lines, "  "+line)
+		}
+	}
+	return lines, nil
+}
