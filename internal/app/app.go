@@ -82,6 +82,7 @@ func (a *App) connect() (err error) {
 	a.Testrun.InformGate()
 	a.Gate.Register(a.Testrun.ExecutionAction)
 	a.Operate = &operate.Service{Gate: a.Gate, Reader: a.Reader, Store: a.Store, Catalog: a.Testrun.Catalog, Getenv: c.Getenv, MaxArgumentBytes: c.MaxArgumentBytes}
+	a.Gate.Facts = append(a.Gate.Facts, a.Operate.Invalidated)
 	return nil
 }
 

@@ -67,6 +67,9 @@ func (s *Service) Diff(ctx context.Context, call gate.Request, e *registry.Entry
 	case !wf.Published():
 		return nil, problem.New(problem.WorkflowInactive, "the workflow is not published")
 	}
+	if s.Gate.MayRead(call, wf) != nil {
+		return nil, problem.New(problem.Denied, "the policy does not allow this workflow's definition to be read")
+	}
 	wf = wf.PublishedView()
 	c, err := s.closureOf(ctx, nil, wf)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
-	"math"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/audit"
@@ -154,7 +153,7 @@ func (s *Service) describeChanges(ctx context.Context, call gate.Request, change
 			sides[i] = call.Veil.Workflow(sides[i])
 		}
 		// No value is cut, as the person vouches for all of it.
-		for _, line := range diff.Compare(sides[0], sides[1]).Lines(math.MaxInt32) {
+		for _, line := range diff.Compare(sides[0], sides[1]).Lines(0) {
 			lines = append(lines, "  "+line)
 		}
 	}

@@ -1,0 +1,42 @@
+package operate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/registry"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// Invalidated is a gate.FactSource: it names the entries that a plan would keep from running.
+func (s *Service) Invalidated(ctx context.Context, p *gate.Plan, after *workflow.Workflow) (facts []string, err error) {
+	loaded, err := s.Registry(ctx)
+	if problem.Is(err, problem.RegistryUnavailable) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	withdrawn := slices.ContainsFunc(p.Steps, func(step gate.Step) bool {
+		return slices.Contains([]string{"unpublish", "archive", "delete"}, step.Action)
+	})
+	hash := ""
+	if !withdrawn {
+		if after == nil {
+			return nil, nil
+		}
+		hash = registry.HashOf(registry.Definition(after))
+	}
+	for _, e := range loaded.Entries {
+		if e.N8NWorkflowID == p.Target.ID && e.DefinitionHash != hash {
+			facts = append(facts, fmt.Sprintf("It invalidates the registry entry %q, which then cannot run until it is reviewed again.", e.ID))
+		}
+		if slices.ContainsFunc(loaded.Pins[e.ID], func(pin Pin) bool { return pin.WorkflowID == p.Target.ID && pin.Hash != hash }) {
+			facts = append(facts, fmt.Sprintf("It invalidates the registry entry %q, which depends on this workflow and then cannot run until a person accepts the change.", e.ID))
+		}
+	}
+	return facts, nil
+}
