@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/diff"
 	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/registry"
 	"github.com/sluice-mcp/sluice/internal/store"
@@ -67,7 +68,9 @@ func (s *Service) Diff(ctx context.Context, call gate.Request, e *registry.Entry
 	case !wf.Published():
 		return nil, problem.New(problem.WorkflowInactive, "the workflow is not published")
 	}
-	if s.Gate.MayRead(call, wf) != nil {
+	// Operate mode denies every read outside the registry, so only the operator's rules are asked.
+	read := policy.Input{Effect: policy.Read, Tool: call.Tool, Actor: call.Actor, Workflow: new(gate.Identify(wf))}
+	if rules := s.Gate.Policy; rules.GuardsReads() && rules.Decide(policy.Build, read).Verdict != policy.Allow {
 		return nil, problem.New(problem.Denied, "the policy does not allow this workflow's definition to be read")
 	}
 	wf = wf.PublishedView()

@@ -20,15 +20,23 @@ func (s *Service) Invalidated(ctx context.Context, p *gate.Plan, after *workflow
 	if err != nil {
 		return nil, err
 	}
-	withdrawn := slices.ContainsFunc(p.Steps, func(step gate.Step) bool {
-		return slices.Contains([]string{"unpublish", "archive", "delete"}, step.Action)
-	})
-	hash := ""
-	if !withdrawn {
-		if after == nil {
-			return nil, nil
-		}
+	does := func(actions ...string) bool {
+		return slices.ContainsFunc(p.Steps, func(step gate.Step) bool { return slices.Contains(actions, step.Action) })
+	}
+	abilities, err := s.Reader.Abilities(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var hash string
+	switch {
+	case does("unpublish", "archive", "delete"):
+	case does("publish"), does("edit") && after.Published() && !abilities.DraftSaves:
 		hash = registry.HashOf(registry.Definition(after))
+	case after.Published():
+		// The published graph stays, but settings count at once.
+		hash = registry.Hash(after)
+	default:
+		return nil, nil
 	}
 	for _, e := range loaded.Entries {
 		if e.N8NWorkflowID == p.Target.ID && e.DefinitionHash != hash {

@@ -69,8 +69,11 @@ func TestADraftedEntryIsPinnedWithItsDependencies(t *testing.T) {
 	expect(false, "")
 	fake.Mutate(sub, func(wf *workflow.Workflow) { wf.Nodes()[1].Parameters().Set("method", jsontree.NewString("POST")) })
 	expect(false, "")
-	if facts, err := s.Invalidated(ctx, &gate.Plan{Target: gate.Target{ID: sub}}, fake.Stored(sub)); err != nil || len(facts) != 1 {
-		t.Errorf("facts: %v, %v", facts, err)
+	for action, want := range map[string]int{"edit": 0, "publish": 1, "unpublish": 1} {
+		plan := &gate.Plan{Target: gate.Target{ID: sub}, Steps: []gate.Step{{Action: action}}}
+		if facts, err := s.Invalidated(ctx, plan, fake.Stored(sub)); err != nil || len(facts) != want {
+			t.Errorf("%s: %v, %v", action, facts, err)
+		}
 	}
 	fake.Publish(sub)
 	expect(false, "dependencies_unchanged side_effects")
