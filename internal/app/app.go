@@ -82,8 +82,15 @@ func (a *App) connect() (err error) {
 	a.Testrun.InformGate()
 	a.Gate.Register(a.Testrun.ExecutionAction)
 	a.Operate = &operate.Service{Gate: a.Gate, Reader: a.Reader, Store: a.Store, Catalog: a.Testrun.Catalog, Getenv: c.Getenv, MaxArgumentBytes: c.MaxArgumentBytes}
+	a.Operate.Runs = a.Testrun
+	a.Gate.Register(a.Operate.RunAction)
 	a.Gate.Facts = append(a.Gate.Facts, a.Operate.Invalidated)
 	return nil
+}
+
+// HasRegistry reports whether a registry has been loaded. Where none ever was, it opens nothing.
+func (a *App) HasRegistry(ctx context.Context) bool {
+	return a.Operate != nil && store.Flagged(a.Config.Home, operate.RegistryFlag) && a.Operate.HasRegistry(ctx)
 }
 
 // Veil returns what hides secrets for one call.

@@ -16,7 +16,8 @@ import (
 
 func operationsCommand(p Process) *cobra.Command {
 	return group("operations", "See and decide what agents have asked for",
-		operationsListCommand(p), operationsShowCommand(p), operationsApproveCommand(p), operationsRejectCommand(p), operationsCancelCommand(p))
+		operationsListCommand(p), operationsShowCommand(p), operationsApproveCommand(p), operationsRejectCommand(p), operationsCancelCommand(p),
+		operationsReconcileCommand(p), operationsExpireCommand(p))
 }
 
 // operationJSON is the agent's view of an operation, and what only a person is told.

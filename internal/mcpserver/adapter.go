@@ -30,6 +30,9 @@ func (s *Server) adapt(t *Tool) mcp.ToolHandler {
 		start := time.Now()
 		c := &call{app: s.app, offered: s.offered, limit: author.DefaultAnswerBytes, Request: gate.Request{Actor: agent, Tool: t.Name}}
 		answer, err := s.invoke(ctx, t, c, request)
+		if err != nil && c.Veil != nil && (t.Needs&Registry != 0 || s.app.Config.Mode == policy.Operate) {
+			err = s.app.Operate.Discreet(c.Request, err)
+		}
 		var result *mcp.CallToolResult
 		if waits, ok := errors.AsType[gate.Pending](err); ok {
 			if result = s.prompt(ctx, request, waits.Operation); result == nil {
@@ -94,7 +97,7 @@ func (s *Server) decode(t *Tool, c *call, raw string) (any, error) {
 		return nil, err
 	}
 	arguments := reflect.New(t.Handler.arguments.goType)
-	return arguments.Interface(), decoder{strict: t.Effect != policy.Read}.object(t.Handler.arguments, c.given, arguments.Elem(), "")
+	return arguments.Interface(), decoder{strict: t.Effect != policy.Read || t.operates()}.object(t.Handler.arguments, c.given, arguments.Elem(), "")
 }
 
 // checkAction refuses an action that is switched off, or that has moved to a tool that may change things.

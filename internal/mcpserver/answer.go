@@ -74,7 +74,7 @@ type operatorFailure struct {
 	Retryable bool         `json:"retryable"`
 }
 
-var retryable = []problem.Code{problem.RateLimited, problem.ConcurrencyLimit}
+var retryable = []problem.Code{problem.RateLimited, problem.ConcurrencyLimit, problem.InstanceUnreachable}
 
 func (c *call) failureOf(t *Tool, p *problem.Error, details any) failure {
 	bounded := func(text string) string {
@@ -83,7 +83,7 @@ func (c *call) failureOf(t *Tool, p *problem.Error, details any) failure {
 		}
 		return fmt.Sprintf("%.*s", maxErrorText, text)
 	}
-	if t.Needs&Operations != 0 {
+	if t.operates() {
 		return failure{Code: p.Code, Error: operatorFailure{p.Code, bounded(p.Message), details, slices.Contains(retryable, p.Code)}, Hint: bounded(p.Hint)}
 	}
 	return failure{Code: p.Code, Error: bounded(p.Message), Hint: bounded(p.Hint), Details: details}

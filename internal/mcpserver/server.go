@@ -2,6 +2,7 @@
 package mcpserver
 
 import (
+	"context"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -24,13 +25,19 @@ type Server struct {
 	app *app.App
 	// all are the tools that exist, and offered those that this configuration allows.
 	all, offered []*Tool
+	hasRegistry  bool
 }
 
 // New lists the tools that the configuration allows.
 func New(a *app.App) *Server {
-	s := &Server{app: a, all: Tools()}
+	s, told := &Server{app: a, all: Tools()}, instructions
+	if a.Config.Mode == policy.Operate {
+		s.hasRegistry, told = true, operateInstructions
+	} else {
+		s.hasRegistry = a.HasRegistry(context.Background())
+	}
 	s.Server = mcp.NewServer(&mcp.Implementation{Name: "sluice", Title: "Sluice", Version: app.Version()}, &mcp.ServerOptions{
-		Instructions: instructions,
+		Instructions: told,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	for _, t := range s.all {
@@ -39,6 +46,7 @@ func New(a *app.App) *Server {
 			s.AddTool(t.definition(), s.adapt(t))
 		}
 	}
+	s.addResources()
 	s.AddReceivingMiddleware(s.refuseUnlisted)
 	return s
 }
@@ -47,12 +55,14 @@ func New(a *app.App) *Server {
 func (s *Server) whyNotOffered(t *Tool) error {
 	c, selector := s.app.Config, t.selector()
 	switch {
-	case c.Mode.Verdict(t.Effect) == policy.Deny, t.Needs&Operations != 0 && c.Mode == policy.ReadOnly:
+	case c.Mode.Verdict(t.Effect) == policy.Deny && !t.operates(), t.Needs&Operations != 0 && c.Mode == policy.ReadOnly:
 		return problem.New(problem.Denied, "nothing was done: Sluice is in %s mode", c.Mode)
 	case c.Disabled.Tool(t.Name), selector != nil && !slices.ContainsFunc(selector.choices, func(action string) bool { return !s.disabled(t, action) }):
 		return problem.New(problem.Denied, "the operator has switched off %s", t.Name)
 	case t.Needs&Instance != 0 && !c.HasInstance():
 		return problem.New(problem.NotConfigured, "%s needs an n8n", t.Name).WithHint("Set N8N_API_URL and N8N_API_KEY.")
+	case t.Needs&Registry != 0 && !s.hasRegistry:
+		return problem.New(problem.RegistryUnavailable, "no registry was loaded when Sluice started").WithHint("A person runs `sluice registry reload`, and restarts Sluice.")
 	}
 	return nil
 }

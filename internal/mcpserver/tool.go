@@ -43,6 +43,8 @@ const (
 	Catalog
 	// Operations is a mode in which something can be put to a person.
 	Operations
+	// Registry is a loaded registry, or operate mode.
+	Registry
 )
 
 // call is what a handler works with.
@@ -87,6 +89,9 @@ func (t *Tool) definition() *mcp.Tool {
 	}
 	return &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Handler.arguments.schema(), Annotations: annotations}
 }
+
+// operates reports whether the tool is one of those that exist in operate mode.
+func (t *Tool) operates() bool { return t.Needs&(Operations|Registry) != 0 }
 
 // selectors are the arguments by which a tool picks one of its actions.
 var selectors = []string{"action", "mode", "method", "kind"}

@@ -124,6 +124,9 @@ func TestEveryToolAndActionKeepsToItsEffectInEveryMode(t *testing.T) {
 		listed[tool.Name] = tool
 	}
 	for _, tool := range mcpserver.Tools() {
+		if tool.Needs&mcpserver.Registry != 0 {
+			continue // TestEveryRegistryToolKeepsToItsEffectAndNamesNothingOfN8N walks these
+		}
 		if listed[tool.Name] == nil {
 			t.Errorf("%s is not offered here, so the walk does not cover it", tool.Name)
 			continue

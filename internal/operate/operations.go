@@ -12,11 +12,14 @@ import (
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/store"
+	"github.com/sluice-mcp/sluice/internal/testrun"
 )
 
 // Service works on the operations of one n8n instance.
 type Service struct {
-	Gate   *gate.Gate
+	Gate *gate.Gate
+	// Runs sends registered runs and finds their executions.
+	Runs   *testrun.Service
 	Reader *n8n.Reader
 	Store  func(context.Context) (*store.Store, error)
 	// Catalog may be nil.
@@ -37,11 +40,12 @@ type Brief struct {
 	Summary    string     `json:"summary"`
 	CreatedAt  time.Time  `json:"created_at"`
 	ChangedAt  time.Time  `json:"state_changed_at"`
+	Parent     string     `json:"parent_operation_id,omitzero"`
 }
 
 func briefOf(op *gate.Operation) Brief {
-	b := Brief{ID: op.ID, State: op.State, Summary: op.Plan.Summary, CreatedAt: op.CreatedAt, ChangedAt: op.ChangedAt}
-	if op.Plan.Target.Type == gate.WorkflowTarget {
+	b := Brief{ID: op.ID, State: op.State, Summary: op.Plan.Summary, CreatedAt: op.CreatedAt, ChangedAt: op.ChangedAt, Parent: op.Parent}
+	if op.Plan.Target.Type == gate.WorkflowTarget || op.Registered() {
 		b.WorkflowID = op.Plan.Target.ID
 	}
 	return b
@@ -59,13 +63,17 @@ type View struct {
 	Approval         Approval  `json:"approval"`
 	HandleUsed       bool      `json:"handle_used"`
 
-	StartedAt  time.Time      `json:"started_at,omitzero"`
-	FinishedAt time.Time      `json:"finished_at,omitzero"`
-	DurationMs int64          `json:"duration_ms,omitzero"`
-	CanceledAt time.Time      `json:"canceled_at,omitzero"`
-	Result     *gate.Result   `json:"result,omitzero"`
-	Error      *gate.Failure  `json:"error,omitzero"`
-	Evidence   *gate.Evidence `json:"reconciliation,omitzero"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+	DurationMs int64     `json:"duration_ms,omitzero"`
+	CanceledAt time.Time `json:"canceled_at,omitzero"`
+	// Result is a *gate.Result, or for a registered run the workflow's own answer.
+	Result   any            `json:"result,omitzero"`
+	Error    any            `json:"error,omitzero"`
+	Evidence *gate.Evidence `json:"reconciliation,omitzero"`
+
+	Registered bool `json:"-"`
+	RunDetail
 }
 
 // Approval is where the decision stands.
@@ -82,7 +90,16 @@ func ViewOf(op *gate.Operation) *View {
 	asked := len(op.Ruling.Asks) > 0
 	v := &View{
 		Brief: briefOf(op), Effect: op.Plan.Effect().String(), ApprovalRequired: asked, Why: op.Ruling.Because(), ApproveBy: op.ApproveBy, ExecuteBy: op.ExecuteBy,
-		Approval: Approval{Required: asked}, HandleUsed: !op.StartedAt.IsZero(), StartedAt: op.StartedAt, Result: op.Result, Error: op.Failure, Evidence: op.Evidence,
+		Approval: Approval{Required: asked}, HandleUsed: !op.StartedAt.IsZero(), StartedAt: op.StartedAt, Evidence: op.Evidence, Registered: op.Registered(),
+	}
+	if op.Result != nil {
+		v.Result = op.Result
+	}
+	if op.Failure != nil {
+		v.Error = op.Failure
+	}
+	if v.Registered {
+		v.describeRun(op)
 	}
 	if d := op.Decision; d != nil {
 		v.Approval = Approval{Required: true, Decided: true, Decision: "rejected", DecidedAt: d.At, Note: d.Note}
@@ -117,7 +134,15 @@ func (s *Service) Get(ctx context.Context, call gate.Request, r GetRequest) (*Vi
 	if err != nil {
 		return nil, err
 	}
-	return ViewOf(op), nil
+	view := ViewOf(op)
+	if op.Registered() {
+		stored, err := s.runOf(ctx, op)
+		if err != nil {
+			return nil, err
+		}
+		view.Arguments = stored.Entry.Redact(stored.Arguments)
+	}
+	return view, nil
 }
 
 // ExecuteRequest names an approved operation.
@@ -137,8 +162,15 @@ func (s *Service) Execute(ctx context.Context, call gate.Request, r ExecuteReque
 		}
 	}
 	op, err := s.Gate.Execute(ctx, call, r.ID)
-	if err != nil {
+	// That a registered run failed, or may have, is its result. A spent handle is this call's failure.
+	ran := op != nil && op.Registered() && !op.StartedAt.IsZero() && (op.State == gate.Failed || op.State == gate.Unknown)
+	if err != nil && (!ran || problem.Is(err, problem.HandleAlreadyUsed)) {
 		return nil, err
+	}
+	if op.State == gate.Unknown {
+		if reconciled, err := s.Gate.Operation(ctx, call, r.ID); err == nil {
+			op = reconciled
+		}
 	}
 	return ViewOf(op), nil
 }
@@ -160,6 +192,7 @@ func (s *Service) Cancel(ctx context.Context, call gate.Request, r CancelRequest
 
 // ListRequest narrows a list of operations.
 type ListRequest struct {
+	Where
 	WorkflowID string   `json:"workflow_id,omitzero"`
 	States     []string `json:"state,omitzero" doc:"such as PENDING_APPROVAL"`
 	Since      string   `json:"since,omitzero" doc:"RFC 3339"`
@@ -180,8 +213,11 @@ const (
 
 // List returns the caller's operations, newest first.
 func (s *Service) List(ctx context.Context, call gate.Request, r ListRequest) (_ *List, err error) {
+	if err := r.check(); err != nil {
+		return nil, err
+	}
 	limit := min(cmp.Or(r.Limit, defaultPage), maxPage)
-	filter := gate.Filter{Target: gate.Target{Type: gate.WorkflowTarget, ID: r.WorkflowID}, Before: r.Cursor, Limit: limit + 1}
+	filter := gate.Filter{Target: gate.Target{ID: r.WorkflowID}, Before: r.Cursor, Limit: limit + 1}
 	if filter.States, err = gate.ParseStates(r.States); err != nil {
 		return nil, err
 	}

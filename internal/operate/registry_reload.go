@@ -56,6 +56,9 @@ func (s *Service) Reload(ctx context.Context, call gate.Request, reg *registry.R
 			r.Blocked = append(r.Blocked, e.ID+": "+why)
 		}
 	}
+	if err := db.Flag(RegistryFlag); err != nil {
+		return nil, err
+	}
 	return &r.Reloaded, db.Update(ctx, func(tx *store.Tx) error { return r.save(tx, reg) })
 }
 

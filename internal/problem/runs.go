@@ -2,6 +2,8 @@ package problem
 
 // The codes of preparing and executing runs of registered workflows.
 const (
+	WorkflowNotFound            Code = "WORKFLOW_NOT_FOUND"
+	WorkflowDisabled            Code = "WORKFLOW_DISABLED"
 	IdempotencyConflict         Code = "IDEMPOTENCY_CONFLICT"
 	RetryNotApplicable          Code = "RETRY_NOT_APPLICABLE"
 	ReconciliationNotApplicable Code = "RECONCILIATION_NOT_APPLICABLE"

@@ -54,6 +54,15 @@ func Exists(home string) bool {
 	return home != "" && err == nil
 }
 
+// Flag leaves a mark in the home folder, which Flagged sees without opening the database.
+func (s *Store) Flag(name string) error { return os.WriteFile(filepath.Join(s.home, name), nil, 0o600) }
+
+// Flagged reports whether Flag has been called with the name.
+func Flagged(home, name string) bool {
+	_, err := os.Stat(filepath.Join(home, name))
+	return home != "" && err == nil
+}
+
 // Open opens the database, creating and migrating it as needed.
 func Open(ctx context.Context, o Options) (*Store, error) {
 	if o.Home == "" {
