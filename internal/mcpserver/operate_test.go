@@ -236,3 +236,9 @@ func (w *watched) walkRegistry(mode policy.Mode, op string) {
 		w.Fail(problem.InvalidArguments, tool.Name, `{"unknown":1}`).Want("error.code", `"INVALID_ARGUMENTS"`)
 	}
 }
+
+// everyTool is a Sluice in build mode with a registry, which offers all tools.
+func everyTool(t *testing.T) *watched {
+	t.Helper()
+	return registeredRig(t, "none", "").again("", "", mcptest.Env{"SLUICE_MODE": "build"})
+}

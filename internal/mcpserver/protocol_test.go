@@ -45,7 +45,7 @@ func (w *wire) exchange(line string) *jsontree.Value {
 const toolListBudget = 28_000
 
 func TestToolListIsSmallAndPlain(t *testing.T) {
-	list := dial(t, newRig(t, nil).env).exchange(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Get("result", "tools")
+	list := dial(t, everyTool(t).env).exchange(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Get("result", "tools")
 	if size := len(list.Bytes()); size > toolListBudget || list.Len() != len(mcpserver.Tools()) {
 		t.Errorf("%d tools take %d bytes; want %d in at most %d", list.Len(), size, len(mcpserver.Tools()), toolListBudget)
 	}
@@ -72,7 +72,7 @@ func TestToolListIsSmallAndPlain(t *testing.T) {
 }
 
 func TestEveryToolStatesItsEffectIsDocumentedAndFailsReadably(t *testing.T) {
-	r := newRig(t, nil)
+	r := everyTool(t)
 	for _, tool := range mcpserver.Tools() {
 		if tool.Effect < policy.Read {
 			t.Errorf("%s has no effect", tool.Name)
