@@ -30,7 +30,7 @@ const (
 )
 
 // registeredRig is a Sluice in operate mode with one entry, whose host would accept any prompt.
-func registeredRig(t *testing.T, approval, more string) *watched {
+func registeredRig(t *testing.T, approval string) *watched {
 	t.Helper()
 	fake := n8nfake.New(t, nil)
 	fake.Seed(`{"id":"` + registeredID + `","name":"Notify","active":true,"tags":[{"name":"prod"}],"settings":{},"connections":{},"nodes":[
@@ -39,7 +39,7 @@ func registeredRig(t *testing.T, approval, more string) *watched {
 	env := mcptest.NewEnv(t, fake.Config())
 	env["SLUICE_MODE"], env["HOOK"] = "operate", hookSecret
 	w := watch(t, fake, env, "", "accept")
-	w.register(approval, more)
+	w.register(approval, "")
 	return w
 }
 
@@ -91,7 +91,7 @@ func (w *watched) answerWith(answer func(http.ResponseWriter, *http.Request)) {
 }
 
 func TestRegisteredRunWaitsForAPersonAndRunsOnce(t *testing.T) {
-	w := registeredRig(t, "required", "")
+	w := registeredRig(t, "required")
 	w.answerWith(func(out http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(out, `{"n8n_operator":{"execution_id":"1"},"data":{"email":"a@example.com","authenticated":%t}}`, r.Header.Get("X-Key") == hookSecret)
 	})
@@ -132,7 +132,7 @@ func TestRegisteredRunEndsAsItsAnswerAndExecutionSay(t *testing.T) {
 		{504, "gateway", "state", `"UNKNOWN"`},
 		{0, "", "reconciliation.outcome", `"succeeded"`},
 	} {
-		w := registeredRig(t, "none", "")
+		w := registeredRig(t, "none")
 		w.answerWith(func(out http.ResponseWriter, _ *http.Request) {
 			if c.status == 0 {
 				panic(http.ErrAbortHandler)
@@ -146,7 +146,7 @@ func TestRegisteredRunEndsAsItsAnswerAndExecutionSay(t *testing.T) {
 }
 
 func TestRegisteredRunThatFailsAfterItsAnswerIsFailedAndCanBeRetried(t *testing.T) {
-	w := registeredRig(t, "none", "")
+	w := registeredRig(t, "none")
 	w.n8n.Intercept(func(out http.ResponseWriter, r *http.Request, next http.Handler) {
 		answer := httptest.NewRecorder()
 		next.ServeHTTP(answer, r)
@@ -161,7 +161,7 @@ func TestRegisteredRunThatFailsAfterItsAnswerIsFailedAndCanBeRetried(t *testing.
 }
 
 func TestRegisteredRunIsRefusedUnspentOnceItsEntryOrWorkflowChanges(t *testing.T) {
-	w := registeredRig(t, "none", "")
+	w := registeredRig(t, "none")
 	op := w.prepared()
 	w.register("none", "enabled: false")
 	w.Fail(problem.WorkflowDisabled, "execute_operation", op)
@@ -177,14 +177,14 @@ func TestRegisteredRunIsRefusedUnspentOnceItsEntryOrWorkflowChanges(t *testing.T
 
 func TestRegisteredRunIsOnlyTightenedByRules(t *testing.T) {
 	for _, c := range [][3]string{{"required", "allow", "PENDING_APPROVAL"}, {"none", "ask", "PENDING_APPROVAL"}, {"none", "deny", "BLOCKED"}} {
-		w := registeredRig(t, c[0], "").again("policy:\n  rules:\n  - {name: r, "+c[1]+": {tag: prod}}\n", "", nil)
+		w := registeredRig(t, c[0]).again("policy:\n  rules:\n  - {name: r, "+c[1]+": {tag: prod}}\n", "", nil)
 		w.Call("prepare_operation", runInput).Want("state", `"`+c[2]+`"`)
 	}
 }
 
 func TestEveryRegistryToolKeepsToItsEffectAndNamesNothingOfN8N(t *testing.T) {
 	for _, mode := range []policy.Mode{policy.Operate, policy.Build, policy.ReadOnly} {
-		first := registeredRig(t, "none", "")
+		first := registeredRig(t, "none")
 		first.answerWith(func(out http.ResponseWriter, r *http.Request) {
 			out.WriteHeader(http.StatusBadRequest)
 			fmt.Fprintf(out, `{"said":"http://%s%s %s %s"}`, r.Host, r.URL.Path, registeredID, hookSecret)
@@ -240,5 +240,5 @@ func (w *watched) walkRegistry(mode policy.Mode, op string) {
 // everyTool is a Sluice in build mode with a registry, which offers all tools.
 func everyTool(t *testing.T) *watched {
 	t.Helper()
-	return registeredRig(t, "none", "").again("", "", mcptest.Env{"SLUICE_MODE": "build"})
+	return registeredRig(t, "none").again("", "", mcptest.Env{"SLUICE_MODE": "build"})
 }

@@ -142,14 +142,15 @@ func (s *Service) checkEntry(p *Preflight, call gate.Request, e *registry.Entry)
 
 func (s *Service) checkInstance(ctx context.Context, p *Preflight, call gate.Request, e *registry.Entry, accepted []Pin) error {
 	wf, err := s.Reader.Workflow(ctx, e.N8NWorkflowID)
-	if err != nil && !problem.Is(err, problem.NotFound) {
+	missing := problem.Is(err, problem.NotFound)
+	if err != nil && !missing {
 		return err
 	}
 	p.pass("instance_reachable", "compatible_version", "workflow_exists")
 	if abilities, err := s.Reader.Abilities(ctx); err != nil || !abilities.Described {
 		p.note("compatible_version", CheckUnverifiable, "API_VERSION_UNVERIFIED", "the instance does not describe its API")
 	}
-	if err != nil {
+	if missing {
 		p.note("workflow_exists", CheckFail, problem.WorkflowMissing, "the workflow is not on the instance")
 		return nil
 	}

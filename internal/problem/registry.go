@@ -8,7 +8,7 @@ const (
 	WorkflowInactive       Code = "WORKFLOW_INACTIVE"
 	TriggerIncompatible    Code = "TRIGGER_INCOMPATIBLE"
 	DefinitionDrift        Code = "DEFINITION_DRIFT"
-	MissingNodeCredentials Code = "MISSING_NODE_CREDENTIALS"
+	MissingNodeCredentials Code = "MISSING_NODE_CREDENTIALS" //nolint:gosec // A code, not a credential.
 	SecretUnavailable      Code = "SECRET_UNAVAILABLE"
 	SideEffectsUnderstated Code = "SIDE_EFFECTS_UNDERSTATED"
 )

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -129,7 +130,7 @@ var numberForms = sync.OnceValues(func() (integer, float *regexp.Regexp) {
 
 func (r *reader) scalar(n *yaml.Node) *jsontree.Value {
 	if n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" {
-		if !strings.Contains(" !!int !!float !!bool !!null ", " "+n.Tag+" ") {
+		if !slices.Contains([]string{"!!int", "!!float", "!!bool", "!!null"}, n.Tag) {
 			r.faultAt(n.Line, shapeRule, "the tag %s is not supported", n.Tag)
 		}
 	} else if n.Style != 0 {
