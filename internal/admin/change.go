@@ -1,0 +1,158 @@
+package admin
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/store"
+)
+
+// change is one request to n8n's API, with what the gate must know of it.
+type change struct {
+	target gate.Target
+	step   gate.Step
+	// summary is one sentence, with names in %q.
+	summary string
+	// facts and shown are for the approver. shown is the call's Body if nil.
+	facts     []string
+	shown     *jsontree.Value
+	sways     string
+	workflows []policy.Workflow
+	// seen is what look gave for each of call.Watch, if the facts were made from that. Else submit looks.
+	seen []*jsontree.Value
+	call apiCall
+}
+
+// apiCall is the action of a change.
+type apiCall struct {
+	Method string          `json:"method"`
+	Route  n8n.Route       `json:"route"`
+	Body   *jsontree.Value `json:"body,omitzero"`
+	// Secrets are kept out of errors, the review and the result.
+	Secrets []string `json:"secrets,omitzero"`
+	// Watch is what must not change between the approval and the request.
+	Watch []probe `json:"watch,omitzero"`
+	// Done is the result's message, and Keep the members of n8n's answer that it shows: all, if nil.
+	Done string   `json:"done"`
+	Keep []string `json:"keep,omitzero"`
+	// Scratch is the type of target as which the thing created is marked as the agent's own.
+	Scratch string `json:"scratch,omitzero"`
+}
+
+// probe is a read whose answer is part of a fingerprint.
+type probe struct {
+	Route n8n.Route `json:"route"`
+	// List reads every page. With ID, only that item counts, and it must be there.
+	List bool   `json:"list,omitzero"`
+	ID   string `json:"id,omitzero"`
+	// Keys are the members that count, of the answer or of each item: all, if nil.
+	Keys []string `json:"keys,omitzero"`
+	// Digests keeps only a digest of each item, so that a long list takes little memory.
+	Digests bool `json:"digests,omitzero"`
+}
+
+func pick(v *jsontree.Value, keys []string) *jsontree.Value {
+	if keys == nil || !v.Is(jsontree.Object) {
+		return v
+	}
+	return v.Pick(keys...)
+}
+
+func (p probe) look(ctx context.Context, reader *n8n.Reader) (*jsontree.Value, error) {
+	if !p.List {
+		answer, err := reader.Get(ctx, p.Route)
+		return pick(answer, p.Keys), err
+	}
+	var items []*jsontree.Value
+	for item, err := range reader.Each(ctx, p.Route) {
+		switch {
+		case err != nil:
+			return nil, err
+		case p.Digests:
+			items = append(items, jsontree.NewString(digest(pick(item, p.Keys))))
+		case p.ID == "":
+			items = append(items, pick(item, p.Keys))
+		case item.Get("id").Text() == p.ID:
+			return pick(item, p.Keys), nil
+		}
+	}
+	if p.ID != "" {
+		return nil, problem.New(problem.NotFound, "nothing in %s has the id %q", p.Route.Pattern, p.ID).WithHint("n8n_list_catalog gives the ids.")
+	}
+	return jsontree.NewArray(items...), nil
+}
+
+func lookAll(ctx context.Context, reader *n8n.Reader, probes []probe) ([]*jsontree.Value, error) {
+	seen := make([]*jsontree.Value, len(probes))
+	for i, p := range probes {
+		var err error
+		if seen[i], err = p.look(ctx, reader); err != nil {
+			return nil, err
+		}
+	}
+	return seen, nil
+}
+
+func digest(values ...*jsontree.Value) string {
+	sum := sha256.Sum256(jsontree.NewArray(values...).Canonical())
+	return hex.EncodeToString(sum[:16])
+}
+
+// watch reads something from which the change is made, and makes it part of the fingerprint.
+func (s *Service) watch(ctx context.Context, c *change, p probe) (*jsontree.Value, error) {
+	seen, err := p.look(ctx, s.Reader)
+	c.call.Watch, c.seen = append(c.call.Watch, p), append(c.seen, seen)
+	return seen, err
+}
+
+// submit puts a change to the gate.
+func (s *Service) submit(ctx context.Context, call gate.Request, c change) (*gate.Result, error) {
+	call.Veil.Learn(c.call.Secrets...)
+	rest, err := lookAll(ctx, s.Reader, c.call.Watch[len(c.seen):])
+	if err != nil {
+		return nil, err
+	}
+	if c.shown == nil {
+		c.shown = c.call.Body
+	}
+	return s.Gate.Do(ctx, call, &gate.Plan{
+		Target: c.target, Steps: []gate.Step{c.step}, Summary: c.summary, Sways: c.sways, Workflows: c.workflows,
+		Fingerprint: digest(slices.Concat(c.seen, rest)...), Action: &c.call,
+		Review: func(context.Context) (*gate.Review, error) {
+			return &gate.Review{Facts: c.facts, Arguments: c.shown}, nil
+		},
+	})
+}
+
+func (*apiCall) Kind() string { return "api" }
+
+func (a *apiCall) Current(ctx context.Context, t *gate.Turn) (string, error) {
+	seen, err := lookAll(ctx, t.Reader, a.Watch)
+	if problem.Is(err, problem.NotFound) {
+		return "gone", nil
+	}
+	return digest(seen...), err
+}
+
+func (a *apiCall) Apply(ctx context.Context, t *gate.Turn) (*gate.Result, error) {
+	t.Veil.Learn(a.Secrets...)
+	answer, err := t.Writer.Send(ctx, a.Method, a.Route, a.Body, a.Secrets...)
+	if err != nil {
+		return nil, err
+	}
+	if id := answer.Get("id").Text(); a.Scratch != "" && id != "" {
+		t.Then(func(tx *store.Tx) error { return gate.MarkScratch(tx, gate.Target{Type: a.Scratch, ID: id}, true) })
+	}
+	result := &gate.Result{Message: a.Done}
+	if answer.Len() > 0 {
+		result.Data = t.Veil.Tree(pick(answer, a.Keep))
+	}
+	return result, nil
+}

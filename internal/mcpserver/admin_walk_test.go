@@ -1,0 +1,5 @@
+package mcpserver_test
+
+func init() {
+	walkValues["n8n_list_catalog.id"] = `""`
+}
