@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -122,13 +123,32 @@ func (s *Service) submit(ctx context.Context, call gate.Request, c change) (*gat
 	if c.shown == nil {
 		c.shown = c.call.Body
 	}
+	version, err := s.version(ctx, &c.call)
+	if err != nil {
+		return nil, err
+	}
 	return s.Gate.Do(ctx, call, &gate.Plan{
 		Target: c.target, Steps: []gate.Step{c.step}, Summary: c.summary, Sways: c.sways, Workflows: c.workflows,
-		Fingerprint: digest(slices.Concat(c.seen, rest)...), Action: &c.call,
+		Fingerprint: digest(slices.Concat(c.seen, rest)...), Version: version, Action: &c.call,
 		Review: func(context.Context) (*gate.Review, error) {
 			return &gate.Review{Facts: c.facts, Arguments: c.shown}, nil
 		},
 	})
+}
+
+// version keeps a standing approval to the request that was approved. It is keyed, as the request may hold secrets.
+func (s *Service) version(ctx context.Context, a *apiCall) (string, error) {
+	db, err := s.Store(ctx)
+	if err != nil {
+		return "", err
+	}
+	request, err := jsontree.From(apiCall{Method: a.Method, Route: a.Route, Body: a.Body})
+	if err != nil {
+		return "", err
+	}
+	mac := hmac.New(sha256.New, db.DeriveKey("requests"))
+	mac.Write(request.Canonical())
+	return hex.EncodeToString(mac.Sum(nil)[:16]), nil
 }
 
 func (*apiCall) Kind() string { return "api" }

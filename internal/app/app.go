@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"github.com/sluice-mcp/sluice/internal/admin"
 	"github.com/sluice-mcp/sluice/internal/audit"
 	"github.com/sluice-mcp/sluice/internal/author"
 	"github.com/sluice-mcp/sluice/internal/catalog"
@@ -36,6 +37,7 @@ type App struct {
 	Reader  *n8n.Reader
 	Gate    *gate.Gate
 	Author  *author.Service
+	Admin   *admin.Service
 	Operate *operate.Service
 	Testrun *testrun.Service
 
@@ -76,6 +78,8 @@ func (a *App) connect() (err error) {
 		return err
 	}
 	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
+	a.Admin = &admin.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
+	a.Admin.Register()
 	a.Testrun = &testrun.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Testrun.Catalog = func(ctx context.Context) (*catalog.Catalog, error) { return a.Catalogs.Get(ctx, nil) }
 	a.Testrun.Register()

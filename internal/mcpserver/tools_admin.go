@@ -7,12 +7,12 @@ import (
 	"github.com/sluice-mcp/sluice/internal/policy"
 )
 
-const fromInstance = "from the instance's users and workflows"
+const fromHoldings = "from the instance's users and workflows"
 
 func adminTools() []*Tool {
 	return []*Tool{
 		{
-			Name: "n8n_list_catalog", Effect: policy.Read, Needs: Instance, Untrusted: fromInstance,
+			Name: "n8n_list_catalog", Effect: policy.Read, Needs: Instance, Untrusted: fromHoldings,
 			Description: "List what the instance holds beside workflows.",
 			Handler:     handle(listCatalog),
 		},

@@ -14,6 +14,8 @@ import (
 var Actions = []string{
 	"create", "edit", "retag", "publish", "unpublish", "archive", "unarchive", "transfer", "delete", "test", "run", "suite",
 	"stop-execution", "retry-execution", "delete-execution",
+	"create-table", "change-table", "delete-table", "write-rows", "delete-rows", "change-tag", "delete-tag", "change-folder", "delete-folder",
+	"change-project", "delete-project", "change-variable", "delete-variable", "run-evaluation", "cancel-evaluation",
 }
 
 // Workflow is what rules know a workflow by.

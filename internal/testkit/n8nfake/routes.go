@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -80,6 +81,7 @@ func (s *Server) mux() *http.ServeMux {
 		routes["GET /workflows/{id}/history"] = listHistory
 		routes["GET /discover"] = discover
 	}
+	maps.Copy(routes, s.adminRoutes())
 	mux := http.NewServeMux()
 	for route, handle := range routes {
 		mux.HandleFunc(strings.Replace(route, " ", " /api/v1", 1), func(w http.ResponseWriter, r *http.Request) { s.api(r, handle).write(w) })
