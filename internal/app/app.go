@@ -104,7 +104,7 @@ func (a *App) Veil(ctx context.Context) *redact.Veil {
 	if db, err := a.Store(ctx); err == nil {
 		key = db.DeriveKey("placeholders")
 	}
-	return redact.NewVeil(key, a.Config.N8N.APIKey, a.Config.WriteKey, a.Config.Key)
+	return redact.NewVeil(key, a.Config.N8N.APIKey, a.Config.WriteKey, a.Config.N8N.MCPToken, a.Config.Key)
 }
 
 // Start does in the background what a server owes to earlier runs: it settles what a crash left, and applies the retention.

@@ -57,6 +57,9 @@ func (s *Service) Create(ctx context.Context, call gate.Request, r CreateRequest
 	if _, err := call.Veil.Restore(result.Workflow, nil); err != nil {
 		return nil, err
 	}
+	if err := s.assignCredentials(ctx, call, nil, result); err != nil {
+		return nil, err
+	}
 	return s.create(ctx, call, result, false)
 }
 

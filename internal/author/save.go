@@ -82,6 +82,11 @@ func (s *Service) save(ctx context.Context, call gate.Request, e editing) (*Save
 		if err != nil {
 			return nil, err
 		}
+		if !e.vetted && !e.trusted {
+			if err := s.assignCredentials(ctx, call, stored, result); err != nil {
+				return nil, err
+			}
+		}
 		if saved.Details, err = judge(call, hidden, result, e.vetted); err != nil {
 			return nil, err
 		}

@@ -43,6 +43,8 @@ type Config struct {
 	Retention audit.Retention
 	// MaxArgumentBytes is the ceiling on the arguments of a registered workflow.
 	MaxArgumentBytes int
+	// References are the secret references that a caller may put in a credential.
+	References []string
 	// Getenv reads the variables that secret references name.
 	Getenv func(string) string
 }
@@ -76,6 +78,9 @@ func Load(getenv func(string) string) (*Config, error) {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
 	c.Getenv = getenv
+	if c.References, err = references(f); err != nil {
+		return nil, problem.New(problem.NotConfigured, "%w", err)
+	}
 	if c.MaxArgumentBytes, err = number(env, "N8N_OPERATOR_MAX_ARGUMENT_BYTES", registry.DefaultMaxArgumentBytes, 1); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
@@ -107,10 +112,11 @@ func logLevel(text string) (slog.Level, error) {
 
 func instance(env func(string) string, f *file, home string) (n8n.Config, error) {
 	c := n8n.Config{
-		BaseURL: cmp.Or(env("N8N_API_URL"), f.N8N.URL),
-		APIKey:  env("N8N_API_KEY"),
-		CAFile:  env("SLUICE_CA_FILE"),
-		Headers: http.Header{},
+		BaseURL:  cmp.Or(env("N8N_API_URL"), f.N8N.URL),
+		APIKey:   env("N8N_API_KEY"),
+		MCPToken: env("N8N_MCP_ACCESS_TOKEN"),
+		CAFile:   env("SLUICE_CA_FILE"),
+		Headers:  http.Header{},
 	}
 	if c.CAFile == "" && f.N8N.CAFile != "" {
 		if c.CAFile = f.N8N.CAFile; !filepath.IsAbs(c.CAFile) {

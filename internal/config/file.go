@@ -31,6 +31,9 @@ type file struct {
 	Approvals struct {
 		InHost *bool `yaml:"inHost"`
 	} `yaml:"approvals"`
+	Credentials struct {
+		References []string `yaml:"references"`
+	} `yaml:"credentials"`
 	Retention retentionFile `yaml:"retention"`
 }
 

@@ -33,6 +33,7 @@ const (
 type client struct {
 	root       string
 	apiKey     string
+	mcpToken   string
 	headers    http.Header
 	secrets    []string
 	timeout    time.Duration

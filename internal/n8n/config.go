@@ -32,6 +32,8 @@ type Config struct {
 	// BaseURL is where the editor is served, with or without /api/v1. A user and password in it are sent as basic auth.
 	BaseURL string
 	APIKey  string
+	// MCPToken is for n8n's own MCP server. It may be empty.
+	MCPToken string
 	// Timeout bounds each attempt, the answer's body included. Zero means 30 seconds.
 	Timeout time.Duration
 	// MaxRetries is how often a failed read is repeated. Zero means never.
@@ -50,6 +52,7 @@ func newClient(cfg Config) (*client, error) {
 	c := &client{
 		root:       root,
 		apiKey:     strings.TrimSpace(cfg.APIKey),
+		mcpToken:   strings.TrimSpace(cfg.MCPToken),
 		headers:    http.Header{},
 		timeout:    cmp.Or(max(cfg.Timeout, 0), defaultTimeout),
 		maxRetries: cfg.MaxRetries,
@@ -58,7 +61,10 @@ func newClient(cfg Config) (*client, error) {
 	if strings.ContainsFunc(c.apiKey, unicode.IsControl) {
 		return nil, problem.New(problem.NotConfigured, "the n8n API key contains a line break or another control character")
 	}
-	c.secrets = append(c.secrets, c.apiKey)
+	if strings.ContainsFunc(c.mcpToken, unicode.IsControl) {
+		return nil, problem.New(problem.NotConfigured, "the MCP access token contains a line break or another control character")
+	}
+	c.secrets = append(c.secrets, c.apiKey, c.mcpToken)
 	if user != nil {
 		password, _ := user.Password()
 		token := base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))
