@@ -16,7 +16,7 @@ import (
 var order = strings.Fields(`
 	cli console mcpserver
 	app
-	admin operate testrun author knowledge
+	admin operate scan testrun author knowledge
 	config
 	gate audit policy
 	catalogsync store n8n

@@ -16,6 +16,8 @@ import (
 type Options struct {
 	Profile Profile
 	Skip    []Area
+	// Only limits the check to the rules with these codes, if there are any.
+	Only []string
 	// Fragment is set for nodes that were copied out of a larger workflow.
 	Fragment bool
 	// Publishing makes an error of everything for which n8n refuses to publish.
@@ -75,6 +77,9 @@ func run(p *pass) (*Report, error) {
 }
 
 func (p *pass) wants(rule *Rule) bool {
+	if len(p.options.Only) > 0 && !slices.Contains(p.options.Only, rule.Code) {
+		return false
+	}
 	if slices.Contains(p.options.Skip, rule.Area) || (rule.NeedsWhole || rule.BlocksPublish) && (p.options.Fragment || p.alone) {
 		return false
 	}

@@ -52,6 +52,7 @@ func Run(ctx context.Context, p Process) int {
 	root.AddCommand(registryCommand(p))
 	root.AddCommand(operationsCommand(p))
 	root.AddCommand(policyCommand(p))
+	root.AddCommand(scanCommand(p))
 	root.AddCommand(testCommand(p))
 	root.SetArgs(p.Args)
 	root.SetOut(p.Stdout)

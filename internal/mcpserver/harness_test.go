@@ -100,7 +100,8 @@ func (r *rig) stored(id, path, json string) {
 func (r *rig) writes() []n8nfake.Request {
 	var writes []n8nfake.Request
 	for _, request := range r.n8n.Requests() {
-		if request.Method != http.MethodGet && request.Method != http.MethodOptions {
+		// n8n's audit is a POST that changes nothing.
+		if request.Path != "/api/v1/audit" && request.Method != http.MethodGet && request.Method != http.MethodOptions {
 			writes = append(writes, request)
 		}
 	}

@@ -74,6 +74,7 @@ func (s *Server) mux() *http.ServeMux {
 		"POST /executions/{run}/stop":     s.onExecution(stopExecution),
 		"POST /executions/{run}/retry":    s.onExecution(s.retryExecution),
 	}
+	routes["POST /audit"] = audit
 	if !s.options.Old {
 		routes["POST /workflows/{id}/publish"] = s.publishWorkflow
 		routes["POST /workflows/{id}/unpublish"] = s.unpublishWorkflow

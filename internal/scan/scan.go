@@ -1,0 +1,225 @@
+// Package scan looks over a whole instance: for risks, and for the workflows that use something.
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sluice-mcp/sluice/internal/check"
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/suggest"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+const pageSize = 100
+
+// Service scans one instance.
+type Service struct{ Gate *gate.Gate }
+
+// Request says what to look for. With Credential, Host or NodeType it asks for uses in place of risks.
+type Request struct {
+	Categories        []string `json:"categories,omitzero" doc:"of n8n's audit"`
+	CustomChecks      []string `json:"customChecks,omitzero"`
+	IncludeCustomScan *bool    `json:"includeCustomScan,omitzero" hidden:"true"`
+	DaysAbandoned     int      `json:"daysAbandonedWorkflow,omitzero" hidden:"true"`
+	Credential        string   `json:"credential,omitzero" doc:"id, name or type"`
+	Host              string   `json:"host,omitzero"`
+	NodeType          string   `json:"nodeType,omitzero"`
+}
+
+// Categories are the parts of n8n's own audit.
+var Categories = []string{"credentials", "database", "nodes", "instance", "filesystem"}
+
+func (r Request) asksForUses() bool { return r.Credential != "" || r.Host != "" || r.NodeType != "" }
+
+func (r Request) wants(name string) bool {
+	return (r.IncludeCustomScan == nil || *r.IncludeCustomScan) && (len(r.CustomChecks) == 0 || slices.Contains(r.CustomChecks, name))
+}
+
+func (r Request) validate() error {
+	for _, lists := range [][2][]string{{r.Categories, Categories}, {r.CustomChecks, Checks}} {
+		for _, name := range lists[0] {
+			if !slices.Contains(lists[1], name) {
+				return problem.New(problem.InvalidArguments, "there is no check %q", name).WithHint("Use %s.", suggest.List(lists[1]))
+			}
+		}
+	}
+	if r.DaysAbandoned < 0 {
+		return problem.New(problem.InvalidArguments, "the days after which a workflow counts as abandoned cannot be negative")
+	}
+	return nil
+}
+
+// run is one scan. Of a workflow that has been checked it keeps only the findings and a Place.
+type run struct {
+	Request
+	gate     *gate.Gate
+	call     gate.Request
+	instance check.Instance
+	// only are the codes of the validator's rules that are wanted.
+	only []string
+	// named are the ids of the credentials that have the name asked about.
+	named []string
+	// listed has every id. The Place is nil for a workflow that is left out.
+	listed map[string]*Place
+
+	mutex      sync.Mutex
+	report     Report
+	references []reference
+}
+
+// Scan reads every workflow once. The call needs a catalogue and a veil.
+func (s Service) Scan(ctx context.Context, call gate.Request, r Request) (*Report, error) {
+	err := r.validate()
+	if err != nil {
+		return nil, err
+	}
+	if r.Host, err = hostIn(r.Host); err != nil {
+		return nil, err
+	}
+	scan := &run{Request: r, gate: s.Gate, call: call, listed: map[string]*Place{}, only: r.validatorRules()}
+	if r.asksForUses() {
+		if scan.report.Uses = []Use{}; r.Credential != "" {
+			scan.readCredentials(ctx)
+			scan.nameCredentials()
+		}
+		err = scan.each(ctx, scan.findUses)
+	} else {
+		err = scan.findRisks(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	scan.report.rank()
+	tree, err := jsontree.From(scan.report)
+	if err != nil {
+		return nil, err
+	}
+	// Only now has the veil met every secret, and one may also stand in a name.
+	var veiled Report
+	return &veiled, call.Veil.Tree(tree).Decode(&veiled)
+}
+
+func (r *run) findRisks(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var sections []n8n.AuditSection
+	audited := make(chan error, 1)
+	go func() {
+		var err error
+		sections, err = r.gate.Reader.Audit(ctx, r.Categories, r.DaysAbandoned)
+		audited <- err
+	}()
+	if r.wants(brokenReferences) {
+		r.readCredentials(ctx)
+	}
+	if err := r.each(ctx, r.inspect); err != nil {
+		return err
+	}
+	r.resolve(ctx)
+	if err := <-audited; err != nil {
+		if r.IncludeCustomScan != nil && !*r.IncludeCustomScan {
+			return err
+		}
+		r.missed("n8n's own audit", err)
+	}
+	for _, section := range sections {
+		r.adopt(section)
+	}
+	return ctx.Err()
+}
+
+func (r *run) readCredentials(ctx context.Context) {
+	listed, err := r.gate.Reader.Credentials(ctx)
+	if err != nil {
+		r.missed("References to credentials", err)
+		return
+	}
+	r.instance.Credentials = make([]check.StoredCredential, len(listed))
+	for i, c := range listed {
+		r.instance.Credentials[i] = check.StoredCredential{ID: c.ID, Name: c.Name, Type: c.Type}
+	}
+}
+
+func (r *run) missed(what string, err error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.report.NotChecked = append(r.report.NotChecked, what+": "+problem.From(err).Message)
+}
+
+// each visits the workflows of one page, on every core, while the next is fetched.
+func (r *run) each(ctx context.Context, visit func(*workflow.Workflow) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	queue := make(chan *workflow.Workflow, pageSize)
+	group.Go(func() error {
+		defer close(queue)
+		return r.fetch(ctx, queue)
+	})
+	for range runtime.GOMAXPROCS(0) {
+		group.Go(func() error {
+			for wf := range queue {
+				if err := guarded(visit, wf); err != nil {
+					r.missed("The workflow "+wf.ID(), err)
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// guarded keeps one odd workflow from ending the process: no caller can recover for another goroutine.
+func guarded(visit func(*workflow.Workflow) error, wf *workflow.Workflow) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = problem.New(problem.Internal, "a fault in Sluice")
+		}
+	}()
+	return visit(wf)
+}
+
+func (r *run) fetch(ctx context.Context, queue chan<- *workflow.Workflow) error {
+	isCopy, summary := r.gate.Copies(ctx), &r.report.Summary
+	for wf, err := range r.gate.Reader.AllWorkflows(ctx, n8n.WorkflowFilter{Limit: pageSize, ExcludePinnedData: true}) {
+		if err != nil {
+			return err
+		}
+		// Pages shift when a workflow is created meanwhile.
+		if _, again := r.listed[wf.ID()]; again {
+			continue
+		}
+		if r.listed[wf.ID()] = nil; isCopy(wf) || r.gate.MayRead(r.call, wf) != nil {
+			continue
+		}
+		r.listed[wf.ID()] = new(placeOf(wf, wf.Published()))
+		queue <- wf
+		if summary.WorkflowsScanned++; summary.WorkflowsScanned%pageSize == 0 && r.call.Progress != nil {
+			r.call.Progress(fmt.Sprintf("Read %d workflows", summary.WorkflowsScanned))
+		}
+	}
+	return nil
+}
+
+// version is one graph of a workflow.
+type version struct {
+	*workflow.Workflow
+	place Place
+}
+
+// versionsOf returns the graph that counts, and after it the draft if that is another.
+func versionsOf(wf *workflow.Workflow) []version {
+	versions := []version{{cmp.Or(wf.PublishedView(), wf), placeOf(wf, wf.Published())}}
+	if wf.State() == workflow.Ahead {
+		versions = append(versions, version{wf.WithGraphOf(wf), placeOf(wf, false)})
+	}
+	return versions
+}
