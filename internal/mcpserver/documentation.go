@@ -15,13 +15,13 @@ import (
 var topicFiles embed.FS
 
 type documentationRequest struct {
-	Topic string `json:"topic,omitzero" doc:"a tool's name, or overview, operations, connections, expressions, code"`
+	Topic string `json:"topic,omitzero" doc:"a tool, or operations, connections, expressions, code, agents, errors"`
 	Depth string `json:"depth,omitzero" enum:"essentials,full"`
 }
 
 // topicAliases are the names that other servers' prompts use.
 var topicAliases = map[string]string{
-	"": "overview", "javascript_code_node_guide": "code", "python_code_node_guide": "code", "ai_agents_guide": "connections",
+	"": "overview", "javascript_code_node_guide": "code", "python_code_node_guide": "code", "ai_agents_guide": "agents", "build": "overview",
 }
 
 func documentation(tools []*Tool, r documentationRequest) (markdown, error) {

@@ -1,0 +1,163 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	_ "embed" // the page's script
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sluice-mcp/sluice/internal/draw"
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+const (
+	appExtension = "io.modelcontextprotocol/ui"
+	appMIMEType  = "text/html;profile=mcp-app"
+	pictureURI   = "ui://sluice/workflow"
+	// pictureKey holds the SVG in a result's _meta, which hosts give to the page and not to the model.
+	pictureKey      = "sluice/picture"
+	maxPictureBytes = 1 << 20
+)
+
+//go:embed app_picture.js
+var pictureScript string
+
+const picturePage = `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark"><title>Workflow</title>` +
+	`<style>body{margin:0}img{display:block;max-width:100%;margin:auto}img:not([src]){display:none}</style><body><img alt="The workflow">`
+
+// The tools whose results have a picture: of the workflow, or of what the call changed.
+var (
+	showingTools = []string{"n8n_get_workflow", "n8n_create_workflow", "n8n_publish_workflow"}
+	editingTools = []string{"n8n_update_partial_workflow", "n8n_update_full_workflow", "n8n_autofix_workflow"}
+)
+
+func pictured(tool string) bool {
+	return slices.Contains(showingTools, tool) || slices.Contains(editingTools, tool)
+}
+
+func (s *Server) addPictures() {
+	if !slices.ContainsFunc(s.offered, func(t *Tool) bool { return pictured(t.Name) }) {
+		return
+	}
+	s.AddResource(&mcp.Resource{URI: pictureURI, Name: "workflow picture", MIMEType: appMIMEType},
+		func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+			page := picturePage + `<script type="module">` + pictureScript + `</script>`
+			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: pictureURI, MIMEType: appMIMEType, Text: page}}}, nil
+		})
+	s.AddReceivingMiddleware(s.illustrate)
+}
+
+func showsApps(request mcp.Request) bool {
+	asker, ok := request.(interface {
+		ClientCapabilities() *mcp.ClientCapabilities
+	})
+	return ok && asker.ClientCapabilities() != nil && asker.ClientCapabilities().Extensions[appExtension] != nil
+}
+
+// illustrate adds the pictures for a host that shows MCP Apps. Any other host is sent nothing of them.
+func (s *Server) illustrate(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if called, ok := request.(*mcp.CallToolRequest); ok && called.Params != nil && pictured(called.Params.Name) && showsApps(request) {
+			return s.callWithPicture(ctx, called, func() (mcp.Result, error) { return next(ctx, method, request) })
+		}
+		result, err := next(ctx, method, request)
+		if err != nil {
+			return result, err
+		}
+		if list, ok := result.(*mcp.ListResourcesResult); ok && !showsApps(request) {
+			list.Resources = slices.DeleteFunc(slices.Clone(list.Resources), func(r *mcp.Resource) bool { return r.URI == pictureURI })
+		}
+		if list, ok := result.(*mcp.ListToolsResult); ok && showsApps(request) {
+			linkPictures(list)
+		}
+		return result, nil
+	}
+}
+
+func linkPictures(list *mcp.ListToolsResult) {
+	list.Tools = slices.Clone(list.Tools)
+	for i, tool := range list.Tools {
+		if pictured(tool.Name) {
+			linked := *tool
+			linked.Meta = mcp.Meta{"ui": map[string]string{"resourceUri": pictureURI}}
+			list.Tools[i] = &linked
+		}
+	}
+}
+
+func (s *Server) callWithPicture(ctx context.Context, request *mcp.CallToolRequest, run func() (mcp.Result, error)) (mcp.Result, error) {
+	name := request.Params.Name
+	if !slices.ContainsFunc(s.offered, func(t *Tool) bool { return t.Name == name }) {
+		return run()
+	}
+	given, _ := jsontree.ParseText(argumentsOf(request)) // the tool says what is wrong with them
+	caller := gate.Request{Actor: agent, Tool: name}
+	read := func(id string) *workflow.Workflow {
+		if wf, err := s.app.Gate.Workflow(ctx, caller, id); err == nil {
+			return wf
+		}
+		return nil
+	}
+	var before, after *workflow.Workflow
+	if slices.Contains(editingTools, name) {
+		before = read(given.Get("id").Text())
+	}
+	result, err := run()
+	called, ok := result.(*mcp.CallToolResult)
+	if err != nil || !ok || called.IsError || len(called.Content) == 0 {
+		return result, err
+	}
+	text, ok := called.Content[0].(*mcp.TextContent)
+	if !ok {
+		return result, nil
+	}
+	answer, _ := jsontree.ParseText(text.Text) // without one, the arguments name the workflow
+	if answer.Get("state").Str() == string(gate.PendingApproval) {
+		before, after = s.proposed(ctx, answer.Get("operation_id").Str())
+	} else if after = read(cmp.Or(answer.Get("data", "id"), given.Get("id")).Text()); after != nil && given.Get("mode").Str() == "active" {
+		after = after.PublishedView()
+	}
+	if svg := s.picture(ctx, before, after); svg != "" {
+		if called.Meta == nil {
+			called.Meta = mcp.Meta{}
+		}
+		called.Meta[pictureKey] = svg
+	}
+	return called, nil
+}
+
+// proposed returns the two sides that the approver is shown.
+func (s *Server) proposed(ctx context.Context, operation string) (before, after *workflow.Workflow) {
+	review, err := s.app.Desk.Review(ctx, operation)
+	if err != nil {
+		return nil, nil
+	}
+	side := func(tree *jsontree.Value) *workflow.Workflow {
+		if wf, err := workflow.From(tree); err == nil {
+			return wf
+		}
+		return nil
+	}
+	return side(review.Before), side(review.After)
+}
+
+// picture is "" if there can be none, which never fails the call.
+func (s *Server) picture(ctx context.Context, before, after *workflow.Workflow) string {
+	if after == nil {
+		return ""
+	}
+	cat, err := s.app.Catalogs.Get(ctx, nil)
+	if err != nil {
+		return ""
+	}
+	veil := s.app.Veil(ctx)
+	svg, err := draw.SVG(cat, veil.Workflow(before), veil.Workflow(after))
+	if err != nil || len(svg) > maxPictureBytes {
+		return ""
+	}
+	return string(svg)
+}
