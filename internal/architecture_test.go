@@ -19,7 +19,7 @@ var order = strings.Fields(`
 	admin operate scan testrun author knowledge
 	config
 	gate audit policy
-	catalogsync store n8n
+	catalogsync nodepack store n8n
 	repair registry suite sandbox diagnose draw check shape reach edit layout diff search
 	workfile sarif redact catalog workflow js python secretref textfile suggest problem jsontree
 `)

@@ -8,9 +8,11 @@ import (
 	"syscall"
 
 	"github.com/sluice-mcp/sluice/internal/cli"
+	"github.com/sluice-mcp/sluice/internal/nodepack"
 )
 
 func main() {
+	nodepack.ServeChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets a write that has begun finish; a second ends the process at once.
 	context.AfterFunc(ctx, stop)

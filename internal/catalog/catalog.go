@@ -66,6 +66,8 @@ type Catalog struct {
 	types   []*NodeType
 	byName  map[string]*NodeType
 
+	community map[string]Package
+
 	byLowerName func() map[string]*NodeType
 }
 
@@ -88,6 +90,8 @@ type manifest struct {
 	Format int         `json:"format"`
 	Info   Info        `json:"info"`
 	Types  []*NodeType `json:"types"`
+
+	Community map[string]Package `json:"community,omitempty"`
 }
 
 const manifestEntry = "manifest.json"
@@ -127,6 +131,7 @@ func (c *Catalog) readManifest() error {
 		return damaged(fmt.Errorf("it has format %d, not %d", m.Format, Format))
 	}
 	c.info, c.types, c.byName = m.Info, m.Types, make(map[string]*NodeType, len(m.Types))
+	c.community = m.Community
 	for _, t := range m.Types {
 		t.catalog, c.byName[t.Name] = c, t
 	}

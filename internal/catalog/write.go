@@ -21,6 +21,8 @@ type Contents struct {
 	Credentials []*jsontree.Value
 	// Schemas holds, for a full type name, an object of output schemas keyed like "2.3.0/message/post".
 	Schemas map[string]*jsontree.Value
+	// Community has the added and verified packages by name.
+	Community map[string]Package
 	// Attachments are files that other packages derive from the descriptions.
 	Attachments map[string][]byte
 }
@@ -40,7 +42,7 @@ func Write(w io.Writer, contents Contents) error {
 		}
 	}
 
-	m := manifest{Format: Format, Info: contents.Info}
+	m := manifest{Format: Format, Info: contents.Info, Community: contents.Community}
 	byName := map[string]*NodeType{}
 	for i, node := range contents.Nodes {
 		name, versions := node.Get("name").Str(), readVersions(node)

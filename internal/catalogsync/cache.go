@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -146,8 +147,13 @@ func (c cache) store(ctx context.Context, slot string, contents catalog.Contents
 		return err
 	}
 	now := time.Now()
-	contents.Attachments = map[string][]byte{search.IndexName: index}
-	contents.Info.SyncedAt = now.UTC().Truncate(time.Second)
+	attachments := map[string][]byte{search.IndexName: index}
+	maps.Copy(attachments, contents.Attachments)
+	contents.Attachments = attachments
+	// Adding a package does not make the rest any newer.
+	if contents.Info.SyncedAt.IsZero() {
+		contents.Info.SyncedAt = now.UTC().Truncate(time.Second)
+	}
 	written := now.UnixMilli()
 	if files := c.files(); len(files) > 0 {
 		written = max(written, files[0].written+1) // the clock may have been set back

@@ -17,11 +17,15 @@ var testNodes = []string{workflow.BasePrefix + "e2eTest", workflow.BasePrefix + 
 // derive turns packages into the lists that an instance serves. It changes the packages' values, and
 // a variant shares its parameters with the node that it was made from.
 func derive(packages []*nodePackage) catalog.Contents {
+	return deriveBeside(packages, credentialIndex{})
+}
+
+// deriveBeside is derive for packages that may use other credential types. It adds theirs to the index.
+func deriveBeside(packages []*nodePackage, credentials credentialIndex) catalog.Contents {
 	contents := catalog.Contents{
 		Info:    catalog.Info{Source: catalog.FromNPM, Packages: map[string]string{}},
 		Schemas: map[string]*jsontree.Value{},
 	}
-	credentials := credentialIndex{}
 	for _, pkg := range packages {
 		prefix := pkg.name + "."
 		contents.Info.Packages[pkg.name] = pkg.version

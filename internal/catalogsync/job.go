@@ -84,6 +84,14 @@ func unavailable(cause error) *problem.Error {
 }
 
 func (j *job) store(ctx context.Context, slot string, contents catalog.Contents) error {
+	return j.storeWith(ctx, slot, contents, j.loadExtras())
+}
+
+// storeWith compiles the extras in, which makes the catalogue the instance's own.
+func (j *job) storeWith(ctx context.Context, slot string, contents catalog.Contents, e *extras) error {
+	if !e.empty() {
+		slot, contents = j.cache.own, merge(contents, e)
+	}
 	j.built = true
 	j.step(stepCompile, "Compiling the node catalogue")
 	return j.cache.store(ctx, slot, contents)
@@ -163,11 +171,11 @@ func follow(ctx context.Context, j *job) error {
 	case err != nil:
 		return err
 	case current.fits(j.release):
-		return j.cache.choose(current.slot)
+		return j.choose(ctx, current.slot)
 	case current.slot == j.cache.own:
 		return j.followWithOwnNodes(ctx, current)
 	case len(j.ofRelease()) > 0:
-		return j.cache.choose(releasePrefix + j.release)
+		return j.choose(ctx, releasePrefix+j.release)
 	}
 	contents, err := j.download(ctx, j.release)
 	if err != nil {
@@ -206,7 +214,7 @@ func (j *job) followWithOwnNodes(ctx context.Context, current *opened) error {
 	return j.store(ctx, j.cache.own, fresh)
 }
 
-// readBack returns a cached catalogue's credential types and schemas, and the nodes to keep.
+// readBack returns a cached catalogue's credential types and schemas, and the nodes to keep, without its extras.
 func readBack(path string, keep func(nodeType string) bool) (catalog.Contents, error) {
 	c, err := catalog.Open(path)
 	if err != nil {
@@ -222,7 +230,7 @@ func readBack(path string, keep func(nodeType string) bool) (catalog.Contents, e
 		if schemas != nil {
 			contents.Schemas[t.Name] = schemas
 		}
-		if !keep(t.Name) {
+		if !keep(t.Name) || c.PackageOf(t.Name).Unconfirmed {
 			continue
 		}
 		for _, versions := range t.VersionSets {
@@ -233,7 +241,16 @@ func readBack(path string, keep func(nodeType string) bool) (catalog.Contents, e
 			contents.Nodes = append(contents.Nodes, node)
 		}
 	}
+	brought := map[string]bool{}
+	for _, pkg := range c.Community() {
+		for _, name := range pkg.Credentials {
+			brought[name] = true
+		}
+	}
 	for _, name := range c.CredentialNames() {
+		if brought[name] {
+			continue
+		}
 		credential, err := c.Credential(name)
 		if err != nil {
 			return catalog.Contents{}, err

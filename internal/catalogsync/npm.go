@@ -31,8 +31,7 @@ func validVersion(version string) bool {
 // Pack has npm download into an empty folder the node packages that an n8n release depends on, or
 // their latest if release is "".
 func Pack(ctx context.Context, folder, release string) error {
-	// Without a manifest here, npm would take its settings from the nearest project above.
-	if err := os.WriteFile(filepath.Join(folder, "package.json"), []byte("{}"), 0o600); err != nil {
+	if err := isolate(folder); err != nil {
 		return err
 	}
 	specs, err := packageSpecs(ctx, folder, release)
@@ -41,12 +40,19 @@ func Pack(ctx context.Context, folder, release string) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, spec := range specs {
-		group.Go(func() error {
-			_, err := npm(ctx, folder, "pack", spec, "--pack-destination=.", "--dry-run=false")
-			return err
-		})
+		group.Go(func() error { return packOne(ctx, folder, spec) })
 	}
 	return group.Wait()
+}
+
+// isolate gives the folder a manifest, without which npm would take its settings from the nearest project above.
+func isolate(folder string) error {
+	return os.WriteFile(filepath.Join(folder, "package.json"), []byte("{}"), 0o600)
+}
+
+func packOne(ctx context.Context, folder, spec string) error {
+	_, err := npm(ctx, folder, "pack", spec, "--pack-destination=.", "--dry-run=false")
+	return err
 }
 
 func packageSpecs(ctx context.Context, folder, release string) ([]string, error) {

@@ -47,6 +47,9 @@ type Status struct {
 	CredentialTypes int          `json:"credentialTypes"`
 	// Size is the file's, in bytes.
 	Size int64 `json:"size"`
+	// Added has the version of each package that was added, and Verified counts those from n8n's list.
+	Added    map[string]string `json:"added,omitempty"`
+	Verified int               `json:"verifiedPackages,omitzero"`
 }
 
 // Provider hands out one instance's catalogue. It is safe for concurrent use.
@@ -137,10 +140,20 @@ func (p *Provider) Status() (Status, error) {
 	if err != nil {
 		return Status{}, unavailable(err)
 	}
-	return Status{
-		Path: current.path, Info: current.Info(), Size: file.Size(),
+	status := Status{
+		Added: map[string]string{},
+		Path:  current.path, Info: current.Info(), Size: file.Size(),
 		NodeTypes: len(current.Types()), CredentialTypes: len(current.CredentialNames()),
-	}, nil
+	}
+	for name, pkg := range current.Community() {
+		if pkg.Added {
+			status.Added[name] = pkg.Version
+		}
+		if pkg.Verified {
+			status.Verified++
+		}
+	}
+	return status, nil
 }
 
 // Close stops the work in the background, npm included, and closes the catalogues.

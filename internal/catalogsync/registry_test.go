@@ -100,6 +100,9 @@ func (r *registry) serve(w http.ResponseWriter, request *http.Request) {
 			add(version, "")
 		}
 		fmt.Fprintf(w, `{"name":%q,"dist-tags":{"latest":"7.0.0"},"versions":%s}`, name, versions)
+	case communityCode[name] != "":
+		add("1.0.0", "")
+		fmt.Fprintf(w, `{"name":%q,"dist-tags":{"latest":"1.0.0"},"versions":%s}`, name, versions)
 	default:
 		http.NotFound(w, request)
 	}
@@ -107,6 +110,9 @@ func (r *registry) serve(w http.ResponseWriter, request *http.Request) {
 
 // packageFiles is a package with one node, whose only version is the package's major version.
 func packageFiles(name, version string) map[string]string {
+	if communityCode[name] != "" {
+		return communityFiles(name)
+	}
 	return map[string]string{
 		"package.json": fmt.Sprintf(`{"name":%q,"version":%q,"scripts":{"prepack":"exit 1","prepare":"exit 1"}}`, name, version),
 		"dist/types/nodes.json": fmt.Sprintf(`[{"name":"kettle","displayName":"Kettle","description":"Boils water","version":%c,

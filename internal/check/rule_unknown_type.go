@@ -13,9 +13,14 @@ import (
 var unknownType = &Rule{
 	Code: "unknown-type", Severity: Error, Area: Nodes, Profile: Minimal,
 	Doc: "n8n cannot publish or run a workflow with a node type that it does not have, even an unconnected one. " +
-		"A type outside the two built-in packages is only a warning, unless the catalogue is the instance's own.",
+		"A type outside the two built-in packages is only a warning, unless the catalogue is the instance's own. " +
+		"The same goes for a type that is known only from `sluice catalog add` or the list of verified nodes.",
 	anyNode: func(p *pass, n *node) {
 		name, path := n.Type(), jsontree.Keys("type")
+		if n.nodeType != nil && p.catalog.PackageOf(name).Unconfirmed {
+			p.report(n, path, "The package %s is not known to be installed on the instance.", quote(catalog.PackageName(name))).
+				warnIf(!p.catalog.Info().Exact()).advise("Once it is installed in n8n, `sluice catalog sync --login` confirms it.")
+		}
 		if n.nodeType != nil || name == "" {
 			return
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -17,35 +18,68 @@ import (
 )
 
 func catalogCommand(p Process) *cobra.Command {
-	return group("catalog", "Get and inspect the catalogue of node types", catalogSyncCommand(p), catalogStatusCommand(p))
+	return group("catalog", "Get and inspect the catalogue of node types", catalogSyncCommand(p), catalogStatusCommand(p),
+		catalogChangeCommand(p, "add PACKAGE[@VERSION]", "Add the nodes of a community package from npm", catalogsync.Add),
+		catalogChangeCommand(p, "remove PACKAGE", "Remove a package that was added", catalogsync.Remove))
+}
+
+func catalogChangeCommand(p Process, use, short string, source func(string) catalogsync.Source) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.ExactArgs(1),
+		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			return p.syncCatalog(ctx, a, source(args[0]))
+		}),
+	}
+}
+
+// syncCatalog runs the sources in turn and prints the outcome.
+func (p Process) syncCatalog(ctx context.Context, a *app.App, sources ...catalogsync.Source) (err error) {
+	var status catalogsync.Status
+	for _, source := range sources {
+		report, done := progress(p.Stderr)
+		status, err = a.Catalogs.Sync(ctx, source, report)
+		if done(); err != nil {
+			return err
+		}
+	}
+	p.printStatus(status)
+	return nil
 }
 
 func catalogSyncCommand(p Process) *cobra.Command {
 	var from string
-	var login bool
+	var login, verified, noVerified bool
 	cmd := &cobra.Command{
 		Use:   "sync",
 		Short: "Build the catalogue from npm, the instance or a file",
 		Args:  cobra.NoArgs,
-		RunE: p.withApp(func(ctx context.Context, a *app.App, _ []string) (err error) {
-			source := catalogsync.NPM()
-			if from != "" {
-				source = catalogsync.Path(from)
-			} else if login {
-				if source, err = p.signIn(ctx, a); err != nil {
+		RunE: p.withApp(func(ctx context.Context, a *app.App, _ []string) error {
+			var sources []catalogsync.Source
+			switch {
+			case from != "":
+				sources = append(sources, catalogsync.Path(from))
+			case login:
+				source, err := p.signIn(ctx, a)
+				if err != nil {
 					return err
 				}
+				sources = append(sources, source)
+			case !verified && !noVerified:
+				sources = append(sources, catalogsync.NPM())
 			}
-			report, done := progress(p.Stderr)
-			status, err := a.Catalogs.Sync(ctx, source, report)
-			if done(); err == nil {
-				p.printStatus(status)
+			if verified {
+				sources = append(sources, catalogsync.Verified(cmp.Or(p.Getenv("SLUICE_VERIFIED_NODES_URL"), catalogsync.VerifiedURL)))
+			} else if noVerified {
+				sources = append(sources, catalogsync.WithoutVerified())
 			}
-			return err
+			return p.syncCatalog(ctx, a, sources...)
 		}),
 	}
 	cmd.Flags().StringVar(&from, "from", "", "read an instance's nodes.json, or an n8n folder")
 	cmd.Flags().BoolVar(&login, "login", false, "sign in to the instance for its exact list; the login is not kept")
+	cmd.Flags().BoolVar(&verified, "verified", false, "fetch n8n's list of verified community nodes")
+	cmd.Flags().BoolVar(&noVerified, "no-verified", false, "drop that list")
+	cmd.MarkFlagsMutuallyExclusive("verified", "no-verified")
 	cmd.MarkFlagsMutuallyExclusive("from", "login")
 	return cmd
 }
@@ -102,6 +136,12 @@ func (p Process) printStatus(s catalogsync.Status) {
 	printf(p.Stdout, "catalogue: %s\n", s.Info.String())
 	for _, name := range slices.Sorted(maps.Keys(s.Info.Packages)) {
 		printf(p.Stdout, "package:   %s %s\n", name, s.Info.Packages[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Added)) {
+		printf(p.Stdout, "added:     %s %s\n", name, s.Added[name])
+	}
+	if s.Verified > 0 {
+		printf(p.Stdout, "verified:  %d community packages\n", s.Verified)
 	}
 	printf(p.Stdout, "contents:  %d node types, %d credential types\n", s.NodeTypes, s.CredentialTypes)
 	printf(p.Stdout, "synced:    %s\n", s.Info.SyncedAt.Format(time.RFC3339))

@@ -94,7 +94,7 @@ func (s *Service) Node(cat *catalog.Catalog, request NodeRequest) (*NodeResult, 
 		category = d.Groups[0]
 	}
 	result := &NodeResult{
-		Identity: identify(nodeType.Name, d.DisplayName, d.Summary, category, d.Hidden), Version: v.Version, Catalog: cat.Info().String(),
+		Identity: identify(cat, nodeType.Name, d.DisplayName, d.Summary, category, d.Hidden), Version: v.Version, Catalog: cat.Info().String(),
 	}
 	switch request.Mode {
 	case modeVersions:
@@ -110,6 +110,9 @@ func (s *Service) Node(cat *catalog.Catalog, request NodeRequest) (*NodeResult, 
 		} else {
 			err = s.describe(result, v, request)
 		}
+	}
+	if err == nil && request.Mode == modeDocs {
+		err = result.addReadme(cat)
 	}
 	if err != nil {
 		return nil, err
@@ -171,7 +174,7 @@ func (s *Service) unknownType(cat *catalog.Catalog, name string) error {
 		hint = "The nearest are " + suggest.List(similar) + "."
 	}
 	if !cat.Info().Exact() && strings.Contains(name, "n8n-nodes-") && !catalog.BuiltIn(name) {
-		hint += " A catalogue from npm has no community nodes; `sluice catalog sync` can read the instance's own."
+		hint += " A person can add its package with `sluice catalog add`, or read the instance's nodes with `sluice catalog sync --login`."
 	}
 	return failure.WithHint("%s", hint)
 }

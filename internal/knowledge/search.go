@@ -48,10 +48,11 @@ func (s *Service) Search(cat *catalog.Catalog, request SearchRequest) (*SearchRe
 	if err != nil {
 		return nil, err
 	}
+	options.IsVerified = func(nodeType string) bool { return cat.PackageOf(nodeType).Verified }
 	result := &SearchResult{Query: request.Query, Results: []Found{}, Catalog: cat.Info().String()}
 	for _, hit := range index.Search(request.Query, options) {
 		found := Found{
-			Identity: identify(hit.Type, hit.DisplayName, hit.Description, hit.Category, hit.Traits.Has(search.Retired)),
+			Identity: identify(cat, hit.Type, hit.DisplayName, hit.Description, hit.Category, hit.Traits.Has(search.Retired)),
 			Resource: hit.Operation.Resource, Operation: hit.Operation.Operation, Action: plain(hit.Operation.Action, 100),
 		}
 		if request.IncludeExamples || request.IncludeOperations {
@@ -63,10 +64,10 @@ func (s *Service) Search(cat *catalog.Catalog, request SearchRequest) (*SearchRe
 	}
 	result.TotalCount = len(result.Results)
 	switch {
-	case options.Source == search.Verified:
-		result.Note = "The catalogue does not say which community packages n8n has verified, so only nodes that ship with n8n are listed."
-	case options.Source == search.CommunityOnly && !cat.Info().Exact():
-		result.Note = "This catalogue comes from npm and has no community nodes. `sluice catalog sync` can read the instance's own."
+	case options.Source == search.Verified && result.TotalCount == 0:
+		result.Note = "No verified community node in the catalogue fits. A person can fetch n8n's list of them with `sluice catalog sync --verified`."
+	case options.Source == search.CommunityOnly && !cat.Info().Exact() && result.TotalCount == 0:
+		result.Note = "No community node in the catalogue fits. A person can add some with `sluice catalog add`, or `sluice catalog sync` with --login or --verified."
 	case result.TotalCount == 0:
 		result.Note = "Nothing fits. Try other words; nodes-base.httpRequest can call any service that has no node."
 	}

@@ -79,20 +79,26 @@ type Identity struct {
 	Category         string `json:"category,omitzero"`
 	Package          string `json:"package"`
 	// Deprecated is set for a type that the editor no longer offers.
-	Deprecated  bool `json:"deprecated,omitzero"`
-	IsCommunity bool `json:"isCommunity,omitzero"`
+	Deprecated   bool   `json:"deprecated,omitzero"`
+	IsCommunity  bool   `json:"isCommunity,omitzero"`
+	IsVerified   bool   `json:"isVerified,omitzero"`
+	AuthorName   string `json:"authorName,omitzero"`
+	NPMDownloads int    `json:"npmDownloads,omitzero"`
+	// Installation is set for a community node that the instance may lack.
+	Installation string `json:"installation,omitzero"`
 	// Untrusted names the community package that wrote the text of this result.
 	Untrusted string `json:"untrusted,omitzero"`
 }
 
-func identify(name, displayName, description, category string, deprecated bool) Identity {
+func identify(cat *catalog.Catalog, name, displayName, description, category string, deprecated bool) Identity {
 	id := Identity{
 		NodeType: catalog.ShortName(name), WorkflowNodeType: name, DisplayName: plain(displayName, 100),
 		Description: plain(description, 200), Category: plain(category, 30), Deprecated: deprecated,
-		Package: strings.TrimSuffix(name, "."+catalog.BareName(name)),
+		Package: catalog.PackageName(name),
 	}
 	if !catalog.BuiltIn(name) {
 		id.IsCommunity, id.Untrusted = true, id.Package
+		id.addPackage(cat)
 	}
 	return id
 }

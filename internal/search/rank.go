@@ -22,8 +22,7 @@ const (
 // Source restricts results by where a node comes from.
 type Source string
 
-// The sources. A description does not say whether n8n has verified its package, so Verified keeps
-// what is known to be reviewed: the nodes that ship with n8n.
+// The sources. Verified keeps the community nodes that n8n has verified.
 const (
 	All           Source = "all"
 	CoreOnly      Source = "core"
@@ -36,6 +35,8 @@ type Options struct {
 	Mode   Mode
 	Source Source
 	Limit  int
+	// IsVerified tells by its full name whether a type is verified. Without it none is.
+	IsVerified func(nodeType string) bool
 }
 
 // Hit is a node type that fits a query.
@@ -46,6 +47,9 @@ type Hit struct {
 
 	score     float32
 	operation int
+	// named has the query's words that are in the node's name. They are all of it if whole, and its type if spelt.
+	named        uint32
+	whole, spelt bool
 }
 
 // A hit below this part of the best one's score is noise.
@@ -85,12 +89,21 @@ func (x *Index) Search(text string, options Options) []Hit {
 			score += 0.5
 		}
 		score *= q.prior(node.Traits)
-		if t.exact && spells(text, node) {
-			score += 2
+		hit := Hit{Node: node, score: score, operation: operation, named: t.named, whole: name > 0.95, spelt: t.exact && spells(text, node)}
+		if hit.spelt {
+			hit.score += 2
 		}
-		if best = max(best, score); score >= weakTail*best {
-			hits = append(hits, Hit{Node: node, score: score, operation: operation})
+		// A community node's score may yet be lowered.
+		if !node.Traits.Has(Community) {
+			best = max(best, hit.score)
 		}
+		if hit.score >= weakTail*best {
+			hits = append(hits, hit)
+		}
+	}
+	yieldToBuiltIn(hits)
+	for _, hit := range hits {
+		best = max(best, hit.score)
 	}
 	hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.score < weakTail*best })
 	slices.SortFunc(hits, func(a, b Hit) int {
@@ -108,6 +121,9 @@ func (x *Index) Search(text string, options Options) []Hit {
 }
 
 func (o Options) admit(node *Node) bool {
+	if o.Source == Verified {
+		return o.IsVerified != nil && o.IsVerified(node.Type)
+	}
 	return o.Source == "" || o.Source == All || node.Traits.Has(Community) == (o.Source == CommunityOnly)
 }
 

@@ -100,7 +100,7 @@ func TestModesAndSources(t *testing.T) {
 		{"deliver mail", search.Options{Limit: 1}, "mail"},
 		{"deliver mail", search.Options{Source: search.CommunityOnly}, "acmeMail"},
 		{"deliver mail", search.Options{Source: search.CoreOnly}, "mail"},
-		{"deliver mail", search.Options{Source: search.Verified}, "mail"},
+		{"deliver mail", search.Options{Source: search.Verified}, ""},
 		{"mail parcels", search.Options{Mode: search.And}, "acmeMail"},
 		{"mail shops", search.Options{Mode: search.And}, ""},
 		{"mall letters", search.Options{}, "mall"},
