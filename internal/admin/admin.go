@@ -19,11 +19,15 @@ type Service struct {
 	Gate   *gate.Gate
 	Store  func(context.Context) (*store.Store, error)
 	Logger *slog.Logger
+	// References are those that a credential's values may be.
+	References References
 }
 
 // Register tells the gate of this package's actions.
 func (s *Service) Register() {
 	s.Gate.Register(func() gate.Action { return &apiCall{} })
+	s.Gate.Register(func() gate.Action { return &credentialAction{service: s} })
+	s.Gate.Register(func() gate.Action { return &officialAction{} })
 }
 
 // need refuses the first blank argument. They come as name, value, name, value.

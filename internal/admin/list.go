@@ -14,7 +14,7 @@ import (
 
 // ListRequest reads one kind of thing. Each choice of Kind has a row in kinds.
 type ListRequest struct {
-	Kind      string          `json:"kind" enum:"tags,projects,variables"`
+	Kind      string          `json:"kind" enum:"tags,projects,variables,credentials,credentialUsage,credentialSchema,agents,agentVersions,agentValidation,agentAssets,agentReference"`
 	ID        string          `json:"id,omitzero" doc:"just this one; for rows, the table"`
 	Query     string          `json:"query,omitzero"`
 	Filter    *jsontree.Value `json:"filter,omitzero" type:"object" hidden:"true"`
@@ -34,6 +34,15 @@ type Listing struct {
 type lister func(*Service, context.Context, gate.Request, ListRequest) (*Listing, error)
 
 var kinds = map[string]lister{
+	"credentials":      credentialsKind(false),
+	"credentialUsage":  credentialsKind(true),
+	"credentialSchema": credentialSchemaKind,
+	"agents":           agentsKind("get"),
+	"agentVersions":    agentsKind("versions"),
+	"agentValidation":  agentsKind("validate"),
+	"agentAssets":      agentsKind("discover_assets"),
+	"agentReference":   agentsKind("reference"),
+
 	"tags":     named("/tags", "id", "name"),
 	"projects": named("/projects", "id", "name", "type"),
 	// A variable's value may be a secret that looks like any other text.

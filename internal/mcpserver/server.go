@@ -66,6 +66,8 @@ func (s *Server) whyNotOffered(t *Tool) error {
 		return problem.New(problem.Denied, "the operator has switched off %s", t.Name)
 	case t.Needs&Instance != 0 && !c.HasInstance():
 		return problem.New(problem.NotConfigured, "%s needs an n8n", t.Name).WithHint("Set N8N_API_URL and N8N_API_KEY.")
+	case t.Needs&Token != 0 && c.N8N.MCPToken == "":
+		return problem.New(problem.NotConfigured, "%s needs n8n's own MCP server", t.Name).WithHint("Set N8N_MCP_ACCESS_TOKEN.")
 	case t.Needs&Registry != 0 && !s.hasRegistry:
 		return problem.New(problem.RegistryUnavailable, "no registry was loaded when Sluice started").WithHint("A person runs `sluice registry reload`, and restarts Sluice.")
 	}

@@ -45,6 +45,8 @@ const (
 	Operations
 	// Registry is a loaded registry, or operate mode.
 	Registry
+	// Token is the access token of n8n's own MCP server.
+	Token
 )
 
 // call is what a handler works with.

@@ -16,6 +16,8 @@ var Actions = []string{
 	"stop-execution", "retry-execution", "delete-execution",
 	"create-table", "change-table", "delete-table", "write-rows", "delete-rows", "change-tag", "delete-tag", "change-folder", "delete-folder",
 	"change-project", "delete-project", "change-variable", "delete-variable", "run-evaluation", "cancel-evaluation",
+	"create-credential", "update-credential", "test-credential", "delete-credential", "explore", "verify-mcp-server",
+	"create-agent", "edit-agent", "publish-agent", "unpublish-agent", "connect-agent", "call-agent", "revert-agent", "delete-agent",
 }
 
 // Workflow is what rules know a workflow by.

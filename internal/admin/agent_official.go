@@ -1,0 +1,78 @@
+package admin
+
+import (
+	"context"
+	"time"
+
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/redact"
+)
+
+// Patience holds the arguments that any call through n8n's own MCP server takes.
+type Patience struct {
+	TimeoutMs int    `json:"timeoutMs,omitzero" hidden:"true"`
+	Reason    string `json:"reason,omitzero" hidden:"true"`
+}
+
+func (p Patience) call(tool string, arguments *jsontree.Value) (n8n.OfficialCall, error) {
+	const longest = 600_000
+	if p.TimeoutMs < 0 || p.TimeoutMs > longest {
+		return n8n.OfficialCall{}, problem.New(problem.InvalidArguments, "timeoutMs must be from 1 to %d", longest)
+	}
+	if redact.HasPlaceholder(arguments) {
+		return n8n.OfficialCall{}, problem.New(problem.SecretMisplaced, "the arguments hold a placeholder, which would be sent in place of its secret").
+			WithHint("Leave that value out; config.patch changes an agent's other values.")
+	}
+	return n8n.OfficialCall{Tool: tool, Arguments: arguments, Timeout: time.Duration(p.TimeoutMs) * time.Millisecond}, nil
+}
+
+func officialResult(veil *redact.Veil, tool string, answer *jsontree.Value, err error) (*gate.Result, error) {
+	if err != nil {
+		return nil, err
+	}
+	answer.Delete("ok")
+	return &gate.Result{Message: "n8n answered " + tool + ".", Data: veil.Tree(answer)}, nil
+}
+
+func (s *Service) readOfficial(ctx context.Context, call gate.Request, official n8n.OfficialCall) (*gate.Result, error) {
+	answer, err := s.Reader.Official(ctx, official)
+	return officialResult(call.Veil, official.Tool, answer, err)
+}
+
+// sendOfficial completes a plan and puts it to the gate. The approver sees the arguments, and the agent unless that is nil.
+func (s *Service) sendOfficial(ctx context.Context, call gate.Request, plan *gate.Plan, a *officialAction, agent *jsontree.Value) (*gate.Result, error) {
+	plan.Action, plan.Version = a, digest(fields("state", plan.Fingerprint), a.Call.Arguments)
+	plan.Review = func(context.Context) (*gate.Review, error) {
+		return &gate.Review{Arguments: jsontree.NewObject().Set("arguments", a.Call.Arguments).Set("agent", agent)}, nil
+	}
+	return s.Gate.Do(ctx, call, plan)
+}
+
+// officialAction calls a tool of n8n's own MCP server. An approval lasts while the agent or credential that it names is unchanged.
+type officialAction struct {
+	Call         n8n.OfficialCall `json:"call"`
+	AgentID      string           `json:"agentId,omitzero"`
+	CredentialID string           `json:"credentialId,omitzero"`
+}
+
+func (*officialAction) Kind() string { return "official" }
+
+func (a *officialAction) Current(ctx context.Context, t *gate.Turn) (string, error) {
+	switch {
+	case a.AgentID != "":
+		agent, err := readAgent(ctx, t.Reader, a.AgentID, "")
+		return digest(agent), err
+	case a.CredentialID != "":
+		stored, err := t.Reader.Credential(ctx, a.CredentialID)
+		return credentialFingerprint(stored, nil), err
+	}
+	return "", nil
+}
+
+func (a *officialAction) Apply(ctx context.Context, t *gate.Turn) (*gate.Result, error) {
+	answer, err := t.Writer.Official(ctx, a.Call)
+	return officialResult(t.Veil, a.Call.Tool, answer, err)
+}

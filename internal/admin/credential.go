@@ -1,0 +1,239 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/suggest"
+)
+
+// CredentialRequest reads or changes a credential.
+type CredentialRequest struct {
+	Action       string          `json:"action" enum:"list,get,getSchema,usage,create,update,test,delete"`
+	ID           string          `json:"id,omitzero"`
+	Name         string          `json:"name,omitzero"`
+	Type         string          `json:"type,omitzero" doc:"e.g. slackApi"`
+	Data         *jsontree.Value `json:"data,omitzero" type:"object" doc:"a value may be an allowed env:NAME or keyring:SERVICE/ACCOUNT"`
+	IncludeUsage bool            `json:"includeUsage,omitzero" hidden:"true"`
+	Limit        int             `json:"limit,omitzero" hidden:"true"`
+	Cursor       string          `json:"cursor,omitzero"`
+	Reason       string          `json:"reason,omitzero" hidden:"true"`
+}
+
+// Writes reports whether the request carries values, which only the catalogue can tell from secrets.
+func (r CredentialRequest) Writes() bool { return r.Action == "create" || r.Action == "update" }
+
+// Credentials carries out a request.
+func (s *Service) Credentials(ctx context.Context, call gate.Request, r CredentialRequest) (*gate.Result, error) {
+	switch r.Action {
+	case "list":
+		page, err := s.listCredentials(ctx, call, ListRequest{Query: r.Name, Limit: r.Limit, Cursor: r.Cursor}, r.Type, r.IncludeUsage)
+		if err != nil {
+			return nil, err
+		}
+		data := fields("nextCursor", page.NextCursor).Set("credentials", call.Veil.Tree(jsontree.NewArray(page.Items...)))
+		return &gate.Result{Message: counted(len(page.Items), "credential") + ".", Data: data}, nil
+	case "getSchema":
+		schema, err := s.credentialSchema(ctx, r.Type)
+		return &gate.Result{Message: "The fields of data.", Data: schema}, err
+	case "create":
+		return s.createCredential(ctx, call, r)
+	}
+	if err := need(r.Action, "id", r.ID); err != nil {
+		return nil, err
+	}
+	if r.Action == "get" || r.Action == "usage" {
+		item, err := s.getCredential(ctx, call, r.ID, r.IncludeUsage || r.Action == "usage")
+		return &gate.Result{Message: "Values are never shown.", Data: call.Veil.Tree(item)}, err
+	}
+	stored, err := s.Reader.Credential(ctx, r.ID)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := s.planCredential(ctx, call, r, stored)
+	if err != nil {
+		return nil, err
+	}
+	return s.Gate.Do(ctx, call, plan)
+}
+
+func (s *Service) credentialSchema(ctx context.Context, credentialType string) (*jsontree.Value, error) {
+	if err := need("this", "type", credentialType); err != nil {
+		return nil, err
+	}
+	schema, err := s.Reader.CredentialSchema(ctx, credentialType)
+	if problem.Is(err, problem.NotFound) {
+		return nil, problem.New(problem.NotFound, "n8n has no credential type %q", credentialType).WithHint("get_node names the types that a node takes.")
+	}
+	return schema, err
+}
+
+// sortValues checks the request's data against the type's fields, and sorts it into what is secret and what an approver sees.
+func (s *Service) sortValues(ctx context.Context, call gate.Request, credentialType string, data *jsontree.Value) (*credentialValues, error) {
+	schema, err := s.credentialSchema(ctx, credentialType)
+	if err != nil {
+		return nil, err
+	}
+	// n8n checks nothing of a partial update, so a misspelt field would leave the old secret in force.
+	known := schema.Get("properties")
+	for _, name := range data.Keys() {
+		if !known.Has(name) {
+			return nil, problem.New(problem.InvalidArguments, "%s has no field %q", credentialType, name).WithHint("It has %s.", suggest.List(known.Keys()))
+		}
+	}
+	return s.References.sort(call, credentialType, data)
+}
+
+func (s *Service) createCredential(ctx context.Context, call gate.Request, r CredentialRequest) (*gate.Result, error) {
+	if err := need("create", "name", r.Name, "type", r.Type); err != nil {
+		return nil, err
+	}
+	values, err := s.sortValues(ctx, call, r.Type, r.Data)
+	if err != nil {
+		return nil, err
+	}
+	step := gate.Step{Action: "create-credential", Effect: policy.Draft}
+	if values.sways != "" {
+		step.Effect, step.Why = policy.Live, values.sways
+	}
+	return s.Gate.Do(ctx, call, &gate.Plan{
+		Target: gate.Target{Type: credentialTarget, Name: r.Name}, Steps: []gate.Step{step},
+		Summary: fmt.Sprintf("Create the credential %q, of the type %s.", r.Name, r.Type),
+		Action:  &credentialAction{service: s, Do: r.Action, Name: r.Name, Type: r.Type, Data: cmp.Or(r.Data, jsontree.NewObject()), Secret: values.secret},
+		Review:  func(context.Context) (*gate.Review, error) { return &gate.Review{Facts: values.facts}, nil },
+	})
+}
+
+const credentialTarget = "credential"
+
+// planCredential plans an update, a test or a deletion.
+func (s *Service) planCredential(ctx context.Context, call gate.Request, r CredentialRequest, stored n8n.CredentialRecord) (*gate.Plan, error) {
+	action := &credentialAction{service: s, Do: r.Action, ID: stored.ID}
+	plan := &gate.Plan{Target: gate.Target{Type: credentialTarget, ID: stored.ID, Name: stored.Name}, Action: action}
+	subject := fmt.Sprintf("the credential %q (%s, id %s)", stored.Name, stored.Type, stored.ID)
+	var facts []string
+	var uses credentialUses
+	var err error
+	switch r.Action {
+	case "test":
+		plan.Summary = "Test " + subject + "."
+		plan.Steps = []gate.Step{{Action: "test-credential", Effect: policy.Run, Why: "n8n sends the credential to its service"}}
+	case "delete":
+		plan.Summary, facts = "Delete "+subject+".", []string{"It cannot be restored, as n8n never gives out its values."}
+		plan.Steps = []gate.Step{{Action: "delete-credential", Effect: policy.Destroy, Why: "whatever uses it stops working"}}
+		if uses, err = s.credentialUses(ctx, call); err != nil {
+			return nil, err
+		}
+	default:
+		if r.Name == "" && r.Data.Len() == 0 {
+			return nil, problem.New(problem.InvalidArguments, "update needs name or data")
+		}
+		if r.Type != "" && r.Type != stored.Type {
+			return nil, problem.New(problem.InvalidArguments, "the credential is of the type %s, which cannot be changed", stored.Type).WithHint("Create another.")
+		}
+		values, err := s.sortValues(ctx, call, stored.Type, r.Data)
+		if err != nil {
+			return nil, err
+		}
+		action.Name, action.Data, action.Secret, facts = r.Name, r.Data, values.secret, values.facts
+		if r.Name != "" {
+			facts = append(facts, fmt.Sprintf("Its name becomes %q.", r.Name))
+		}
+		if values.addressed {
+			facts = append(facts, "The secrets that it already holds will be sent to the new address.")
+		}
+		plan.Summary = "Update " + subject + "."
+		plan.Steps = []gate.Step{{Action: "update-credential", Effect: policy.Live, Why: "a credential has no draft, and its old values cannot be put back"}}
+	}
+	plan.Fingerprint = credentialFingerprint(stored, uses)
+	plan.Version = digest(fields("state", plan.Fingerprint, "change", fmt.Sprintf("%q", facts)))
+	plan.Review = func(ctx context.Context) (_ *gate.Review, err error) {
+		if r.Action == "update" {
+			uses, err = s.credentialUses(ctx, call)
+		}
+		if uses != nil {
+			facts = append(facts, uses.of(stored.ID).facts()...)
+		}
+		return &gate.Review{Facts: facts}, err
+	}
+	return plan, nil
+}
+
+// credentialFingerprint covers the uses too, unless they are nil.
+func credentialFingerprint(c n8n.CredentialRecord, uses credentialUses) string {
+	return digest(fields("name", c.Name, "type", c.Type, "updatedAt", c.UpdatedAt, "uses", fmt.Sprint(uses.of(c.ID))))
+}
+
+// credentialAction holds references as they were given, so that what they stand for is never stored.
+type credentialAction struct {
+	service *Service
+
+	Do   string          `json:"do"`
+	ID   string          `json:"id,omitzero"`
+	Name string          `json:"name,omitzero"`
+	Type string          `json:"type,omitzero"`
+	Data *jsontree.Value `json:"data,omitzero"`
+	// Secret names the members of Data that nobody is shown.
+	Secret []string `json:"secret,omitzero"`
+}
+
+func (*credentialAction) Kind() string { return "credential" }
+
+func (a *credentialAction) Current(ctx context.Context, t *gate.Turn) (string, error) {
+	if a.ID == "" {
+		return "", nil
+	}
+	stored, err := t.Reader.Credential(ctx, a.ID)
+	if problem.Is(err, problem.NotFound) {
+		return "deleted", nil
+	}
+	var uses credentialUses
+	if err == nil && a.Do == "delete" {
+		// The tool that asked decides which workflows are hidden, not the one that executes.
+		call := t.Request
+		call.Tool = t.Operation.Tool
+		uses, err = a.service.credentialUses(ctx, call)
+	}
+	return credentialFingerprint(stored, uses), err
+}
+
+func (a *credentialAction) Apply(ctx context.Context, t *gate.Turn) (*gate.Result, error) {
+	switch a.Do {
+	case "delete":
+		if err := t.Writer.DeleteCredential(ctx, a.ID); err != nil {
+			return nil, err
+		}
+		return &gate.Result{Message: "Deleted the credential.", Data: fields("id", a.ID)}, nil
+	case "test":
+		passed, message, err := t.Writer.TestCredential(ctx, a.ID)
+		if err != nil {
+			return nil, err
+		}
+		if !passed {
+			return nil, problem.New(problem.Refused, "the credential did not pass n8n's test: %s", message)
+		}
+		return &gate.Result{Message: "The credential works.", Data: fields("id", a.ID, "status", "OK")}, nil
+	}
+	data, secrets, err := a.service.References.resolve(a.Data, a.Secret)
+	if err != nil {
+		return nil, err
+	}
+	t.Veil.Learn(secrets...)
+	var saved n8n.CredentialRecord
+	if a.Do == "create" {
+		saved, err = t.Writer.CreateCredential(ctx, a.Name, a.Type, data, secrets)
+	} else {
+		saved, err = t.Writer.UpdateCredential(ctx, a.ID, a.Name, data, secrets)
+	}
+	if err != nil {
+		return nil, err
+	}
+	saved.Name = t.Veil.Text(saved.Name)
+	return gate.NewResult(saved, "Saved the credential %q.", saved.Name)
+}

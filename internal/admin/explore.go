@@ -1,0 +1,100 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/reach"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// ExploreRequest asks a node's service for the choices of a parameter.
+type ExploreRequest struct {
+	NodeType        string          `json:"nodeType"`
+	Version         float64         `json:"version"`
+	MethodName      string          `json:"methodName" doc:"the parameter's searchListMethod or loadOptionsMethod"`
+	MethodType      string          `json:"methodType" enum:"listSearch,loadOptions"`
+	CredentialType  string          `json:"credentialType"`
+	CredentialID    string          `json:"credentialId"`
+	Filter          string          `json:"filter,omitzero"`
+	PaginationToken string          `json:"paginationToken,omitzero"`
+	Parameters      *jsontree.Value `json:"currentNodeParameters,omitzero" type:"object"`
+	Patience
+}
+
+// Explore is a read if the node or the credential fixes where the request goes, and otherwise a run.
+func (s *Service) Explore(ctx context.Context, call gate.Request, r ExploreRequest) (*gate.Result, error) {
+	if known := call.Catalog.Lookup(r.NodeType); known != nil {
+		r.NodeType = known.Name
+	}
+	official, err := r.call(n8n.ExploreTool, fields(
+		"nodeType", r.NodeType, "methodName", r.MethodName, "methodType", r.MethodType, "credentialType", r.CredentialType,
+		"credentialId", r.CredentialID, "filter", r.Filter, "paginationToken", r.PaginationToken,
+	).Set("version", jsontree.NewNumber(r.Version)).Set("currentNodeParameters", r.Parameters))
+	if err != nil {
+		return nil, err
+	}
+	why, err := r.openDestination(call.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	if why == "" {
+		return s.readOfficial(ctx, call, official)
+	}
+	stored, err := s.Reader.Credential(ctx, r.CredentialID)
+	if err != nil {
+		return nil, err
+	}
+	plan := &gate.Plan{
+		Target:      gate.Target{Type: credentialTarget, ID: stored.ID, Name: stored.Name},
+		Steps:       []gate.Step{{Action: "explore", Effect: policy.Run, Why: "the arguments may choose where the credential is sent, as " + why}},
+		Summary:     fmt.Sprintf("Call %q of the node %q with the credential %q (%s).", r.MethodName, r.NodeType, stored.Name, stored.Type),
+		Fingerprint: credentialFingerprint(stored, nil),
+	}
+	return s.sendOfficial(ctx, call, plan, &officialAction{Call: official, CredentialID: stored.ID}, nil)
+}
+
+func (r ExploreRequest) openDestination(cat *catalog.Catalog) (why string, err error) {
+	// What a method does with its parameters is in its code, which only for n8n's own nodes is known to follow their names.
+	if known := cat.Type(r.NodeType); known == nil || !known.Has(r.Version) || !catalog.BuiltIn(r.NodeType) && r.Parameters.Len() > 0 {
+		return "the catalogue does not show what the node does with its parameters", nil
+	}
+	if why := steering("", r.Parameters); why != "" {
+		return why, nil
+	}
+	node := fields("name", "Node", "type", r.NodeType).Set("typeVersion", jsontree.NewNumber(r.Version)).Set("parameters", r.Parameters)
+	return reach.OpenDestination(cat, workflow.NodeFrom(node), r.CredentialType)
+}
+
+// steering finds a parameter, shown or not, that could change the destination.
+func steering(name string, v *jsontree.Value) (why string) {
+	switch {
+	case catalog.IsExpression(v):
+		return fmt.Sprintf("%q is an expression", name)
+	case v.Text() != "" && (reach.NamesAddress(name) || strings.Contains(v.Str(), "//") || strings.Contains(v.Str(), "..")):
+		return fmt.Sprintf("%q may be an address", name)
+	}
+	for key, member := range v.Members() {
+		if v.Has("__rl") {
+			if key != "value" {
+				continue
+			}
+			key = name
+		}
+		if why := steering(key, member); why != "" {
+			return why
+		}
+	}
+	for _, item := range v.Items() {
+		if why := steering(name, item); why != "" {
+			return why
+		}
+	}
+	return ""
+}
