@@ -172,6 +172,9 @@ func (s walkStep) take(w *watched, mode policy.Mode) {
 	sent, live, operations, rows := len(w.writes()), w.inProduction(), len(w.allOperations()), len(w.auditRows(calls))
 	answer := w.Try(s.tool.Name, s.arguments)
 	for _, r := range w.writes()[sent:] {
+		if harmlessBeside(r, mode == policy.Build && !hints.ReadOnlyHint) {
+			continue
+		}
 		if request := r.Method + " " + r.Path + "?" + r.Query.Encode(); hints.ReadOnlyHint || mode != policy.Build || !draftRequests.MatchString(request) && !s.forCopy(r) {
 			t.Errorf("in %s mode, %s left without approval", mode, request)
 		} else if r.Method == http.MethodPost && strings.Contains(string(r.Body), `"active":true`) {
@@ -189,7 +192,7 @@ func (s walkStep) take(w *watched, mode policy.Mode) {
 		return
 	}
 	switch after := w.allOperations(); {
-	case hints.ReadOnlyHint || s.choice == "prepare" || s.tool.Name == manageTests && (s.choice == "list" || s.choice == "get"):
+	case hints.ReadOnlyHint || slices.Contains(readsWithin[s.tool.Name], s.choice) || s.choice == "prepare" || s.tool.Name == manageTests && (s.choice == "list" || s.choice == "get"):
 		if answer.IsError || len(after) != operations {
 			t.Errorf("%s should simply be read, but gave %.600s", s.arguments, answer.Text)
 		}

@@ -64,7 +64,10 @@ func watchProduction(t *testing.T, yaml string) *watched {
 	fake := n8nfake.New(t, nil)
 	fake.Seed(production)
 	seedExecutions(fake)
-	w := watch(t, fake, mcptest.NewEnv(t, fake.Config()), "", "")
+	fake.SeedCredentialAs("cred1", "Models", "openAiApi")
+	env := mcptest.NewEnv(t, fake.Config())
+	env["N8N_MCP_ACCESS_TOKEN"] = n8nfake.MCPToken
+	w := watch(t, fake, env, "", "")
 	if w.edit(prodID, setTotal); yaml != "" {
 		return w.again(yaml, "", nil)
 	}

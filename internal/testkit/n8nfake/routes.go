@@ -83,7 +83,9 @@ func (s *Server) mux() *http.ServeMux {
 		routes["GET /discover"] = discover
 	}
 	maps.Copy(routes, s.adminRoutes())
+	maps.Copy(routes, s.credentialRoutes())
 	mux := http.NewServeMux()
+	mux.HandleFunc("POST /mcp-server/http", official)
 	for route, handle := range routes {
 		mux.HandleFunc(strings.Replace(route, " ", " /api/v1", 1), func(w http.ResponseWriter, r *http.Request) { s.api(r, handle).write(w) })
 	}
