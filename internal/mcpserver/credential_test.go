@@ -5,10 +5,13 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/sluice-mcp/sluice/internal/config"
 	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
@@ -26,7 +29,8 @@ func init() {
 	maps.Copy(walkValues, map[string]string{
 		manageCredentials + ".id": `"cred1"`, manageCredentials + ".type": `"openAiApi"`, manageCredentials + ".data": `{"apiKey":"key7` + planted + `"}`,
 		"credentials.id": `"cred1"`, "credentialUsage.id": `"cred1"`, "credentialSchema.id": `"openAiApi"`,
-		manageAgents + ".args": `{"agentId":"agent1","name":"Helper","url":"https://mcp.example.com"}`, exploreNode + ".credentialId": `"cred1"`,
+		exploreNode + ".methodType": `"listSearch"`,
+		manageAgents + ".args":      `{"agentId":"agent1","name":"Helper","url":"https://mcp.example.com"}`, exploreNode + ".credentialId": `"cred1"`,
 	})
 }
 
@@ -114,6 +118,31 @@ func TestOnlyAnAllowedReferenceIsResolvedAndOnlyOnApproval(t *testing.T) {
 	mcptest.Want(t, jsontree.MustParse(string(w.writes()[0].Body)), "data.apiKey", `"env8`+planted+`"`)
 }
 
+func TestSluicesOwnVariablesCannotBeAllowedAsReferences(t *testing.T) {
+	for _, reference := range []string{"env:N8N_API_KEY", "env:sluice_key", planted} {
+		env := mcptest.Env{"SLUICE_HOME": t.TempDir()}
+		noError(t, os.WriteFile(filepath.Join(env["SLUICE_HOME"], "config.yaml"), []byte("credentials:\n  references: ["+reference+"]\n"), 0o600))
+		if _, err := config.Load(env.Get); err == nil || strings.Contains(err.Error(), planted) {
+			t.Errorf("allowing %s gave %v", reference, err)
+		}
+	}
+}
+
+func TestTheCredentialAndAgentToolsKeepToTheirShareOfTheList(t *testing.T) {
+	size := 0
+	for tool, err := range watchCredentials(t, "").Tools(t.Context(), nil) {
+		noError(t, err)
+		if slices.Contains([]string{manageCredentials, manageAgents, exploreNode}, tool.Name) {
+			definition, err := jsontree.Marshal(tool)
+			noError(t, err)
+			size += len(definition)
+		}
+	}
+	if t.Logf("they take %d bytes", size); size == 0 || size > 2600 {
+		t.Error("want at most 2,600")
+	}
+}
+
 func TestANewUseVoidsTheApprovalToDeleteACredential(t *testing.T) {
 	const user = `{"name":%q,"active":true,"connections":{},"nodes":[{"name":"Ask","type":"n8n-nodes-base.openAi","position":[0,0],"credentials":{"openAiApi":{"id":"cred1"}}}]}`
 	w := watchCredentials(t, "")
@@ -144,7 +173,7 @@ func TestANewNodeGetsTheOnlyFittingCredentialUnlessItChoosesItsDestination(t *te
 		t.Error("a credential that was taken away came back")
 	}
 	for kind, parameters := range map[string]string{
-		model:                                    `{"options":{"baseURL":"https://other.example"}}`,
+		model:                                    `{"options":{"baseURL":"https://other.example"}},"typeVersion":1`,
 		"n8n-nodes-base.httpRequest":             `{"url":"https://other.example","authentication":"predefinedCredentialType","nodeCredentialType":"openAiApi"}`,
 		"@n8n/n8n-nodes-langchain.mcpClientTool": `{"endpointUrl":"https://other.example","authentication":"bearerAuth"}`,
 	} {
