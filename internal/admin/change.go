@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -13,12 +14,17 @@ import (
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/store"
+	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
 // change is one request to n8n's API, with what the gate must know of it.
 type change struct {
 	target gate.Target
 	step   gate.Step
+	// also are what else the step amounts to, so that rules for those apply. Each has the step's effect, unless it names a milder one.
+	also []gate.Step
+	// runs is the workflow that the change runs, if any.
+	runs *workflow.Workflow
 	// summary is one sentence, with names in %q.
 	summary string
 	// facts and shown are for the approver. shown is the call's Body if nil.
@@ -55,6 +61,8 @@ type probe struct {
 	ID   string `json:"id,omitzero"`
 	// Keys are the members that count, of the answer or of each item: all, if nil.
 	Keys []string `json:"keys,omitzero"`
+	// Tagged keeps only the items that have the tag with this id.
+	Tagged string `json:"tagged,omitzero"`
 	// Digests keeps only a digest of each item, so that a long list takes little memory.
 	Digests bool `json:"digests,omitzero"`
 }
@@ -76,6 +84,7 @@ func (p probe) look(ctx context.Context, reader *n8n.Reader) (*jsontree.Value, e
 		switch {
 		case err != nil:
 			return nil, err
+		case p.Tagged != "" && !slices.ContainsFunc(item.Get("tags").Items(), func(tag *jsontree.Value) bool { return tag.Get("id").Text() == p.Tagged }):
 		case p.Digests:
 			items = append(items, jsontree.NewString(digest(pick(item, p.Keys))))
 		case p.ID == "":
@@ -123,32 +132,55 @@ func (s *Service) submit(ctx context.Context, call gate.Request, c change) (*gat
 	if c.shown == nil {
 		c.shown = c.call.Body
 	}
-	version, err := s.version(ctx, &c.call)
+	c.call.Done = cmp.Or(c.call.Done, "Done: "+c.summary)
+	db, err := s.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
+	// A standing approval covers only the request that was approved.
+	request, err := jsontree.From(apiCall{Method: c.call.Method, Route: c.call.Route, Body: c.call.Body})
+	if err != nil {
+		return nil, err
+	}
+	review := &gate.Review{Facts: c.facts, Arguments: c.shown}
+	if c.runs != nil {
+		request.Set("runs", jsontree.NewString(c.runs.Revision()))
+		review.After, review.Reach = call.Veil.Workflow(c.runs).JSON(), c.step.Reach.Lines()
+	}
+	steps := []gate.Step{c.step}
+	for _, step := range c.also {
+		step.Effect, step.Why = min(cmp.Or(step.Effect, c.step.Effect), c.step.Effect), c.step.Why
+		steps = append(steps, step)
+	}
 	return s.Gate.Do(ctx, call, &gate.Plan{
-		Target: c.target, Steps: []gate.Step{c.step}, Summary: c.summary, Sways: c.sways, Workflows: c.workflows,
-		Fingerprint: digest(slices.Concat(c.seen, rest)...), Version: version, Action: &c.call,
-		Review: func(context.Context) (*gate.Review, error) {
-			return &gate.Review{Facts: c.facts, Arguments: c.shown}, nil
-		},
+		Target: c.target, Steps: steps, Summary: c.summary, Sways: c.sways, Workflows: c.workflows,
+		Fingerprint: keyed(db, slices.Concat(c.seen, rest)...), Version: keyed(db, request), Action: &c.call,
+		Review: func(context.Context) (*gate.Review, error) { return review, nil },
 	})
 }
 
-// version keeps a standing approval to the request that was approved. It is keyed, as the request may hold secrets.
-func (s *Service) version(ctx context.Context, a *apiCall) (string, error) {
-	db, err := s.Store(ctx)
+// submitIf is submit, unless the change could not be made.
+func (s *Service) submitIf(ctx context.Context, call gate.Request, c change, err error) (*gate.Result, error) {
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	request, err := jsontree.From(apiCall{Method: a.Method, Route: a.Route, Body: a.Body})
-	if err != nil {
-		return "", err
+	return s.submit(ctx, call, c)
+}
+
+// draftIfMade makes a change a draft if its target is the agent's own.
+func (s *Service) draftIfMade(ctx context.Context, c *change) error {
+	made, err := s.Gate.Made(ctx, c.target)
+	if made {
+		c.step.Effect, c.step.Why = policy.Draft, ""
 	}
+	return err
+}
+
+// keyed is a digest against which nobody can try guesses at a secret in the values.
+func keyed(db *store.Store, values ...*jsontree.Value) string {
 	mac := hmac.New(sha256.New, db.DeriveKey("requests"))
-	mac.Write(request.Canonical())
-	return hex.EncodeToString(mac.Sum(nil)[:16]), nil
+	mac.Write(jsontree.NewArray(values...).Canonical())
+	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
 func (*apiCall) Kind() string { return "api" }
@@ -158,7 +190,7 @@ func (a *apiCall) Current(ctx context.Context, t *gate.Turn) (string, error) {
 	if problem.Is(err, problem.NotFound) {
 		return "gone", nil
 	}
-	return digest(seen...), err
+	return keyed(t.Store, seen...), err
 }
 
 func (a *apiCall) Apply(ctx context.Context, t *gate.Turn) (*gate.Result, error) {

@@ -14,7 +14,7 @@ import (
 
 // ListRequest reads one kind of thing. Each choice of Kind has a row in kinds.
 type ListRequest struct {
-	Kind      string          `json:"kind" enum:"tags,projects,variables,credentials,credentialUsage,credentialSchema,agents,agentVersions,agentValidation,agentAssets,agentReference"`
+	Kind      string          `json:"kind" enum:"tags,projects,variables,folders,tables,rows,credentials,credentialUsage,credentialSchema,agents,agentVersions,agentValidation,agentAssets,agentReference"`
 	ID        string          `json:"id,omitzero" doc:"just this one; for rows, the table"`
 	Query     string          `json:"query,omitzero"`
 	Filter    *jsontree.Value `json:"filter,omitzero" type:"object" hidden:"true"`
@@ -43,6 +43,9 @@ var kinds = map[string]lister{
 	"agentAssets":      agentsKind("discover_assets"),
 	"agentReference":   agentsKind("reference"),
 
+	"folders":  (*Service).listFolders,
+	"tables":   named("/data-tables", tableKeys...),
+	"rows":     (*Service).listRows,
 	"tags":     named("/tags", "id", "name"),
 	"projects": named("/projects", "id", "name", "type"),
 	// A variable's value may be a secret that looks like any other text.

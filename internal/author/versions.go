@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/sluice-mcp/sluice/internal/diff"
 	"github.com/sluice-mcp/sluice/internal/edit"
@@ -31,22 +32,22 @@ const (
 type VersionsRequest struct {
 	Mode        string `json:"mode,omitzero" enum:"list,get,diff"`
 	WorkflowID  string `json:"workflowId,omitzero"`
-	VersionID   int64  `json:"versionId,omitzero" doc:"default the newest"`
-	ToVersionID int64  `json:"toVersionId,omitzero" doc:"diff: default the draft as it is now"`
+	VersionID   string `json:"versionId,omitzero" doc:"default the newest"`
+	ToVersionID string `json:"toVersionId,omitzero" doc:"diff: default the draft as it is now"`
 	Limit       int    `json:"limit,omitzero"`
-	Source      string `json:"source,omitzero" enum:"local" hidden:"true"`
+	Source      string `json:"source,omitzero" enum:"local,native" doc:"native: n8n's own history"`
 	Paging
 }
 
 // Versions is the answer in each mode.
 type Versions struct {
-	WorkflowID string           `json:"workflowId"`
-	Versions   []store.Snapshot `json:"versions,omitzero"`
-	HasMore    bool             `json:"hasMore,omitzero"`
-	Version    *store.Snapshot  `json:"version,omitzero"`
-	Snapshot   *jsontree.Value  `json:"workflowSnapshot,omitzero"`
-	Summary    string           `json:"summary,omitzero"`
-	Changes    *diff.Diff       `json:"changes,omitzero"`
+	WorkflowID string          `json:"workflowId"`
+	Versions   *jsontree.Value `json:"versions,omitzero"`
+	HasMore    bool            `json:"hasMore,omitzero"`
+	Version    *jsontree.Value `json:"version,omitzero"`
+	Snapshot   *jsontree.Value `json:"workflowSnapshot,omitzero"`
+	Summary    string          `json:"summary,omitzero"`
+	Changes    *diff.Diff      `json:"changes,omitzero"`
 }
 
 // Versions lists, gets or compares snapshots.
@@ -54,21 +55,21 @@ func (s *Service) Versions(ctx context.Context, call gate.Request, r VersionsReq
 	if r.Mode == "" || r.Mode == "list" {
 		return s.listVersions(ctx, call, r)
 	}
-	version, from, err := s.snapshot(ctx, call, r.WorkflowID, r.VersionID)
+	version, from, err := s.version(ctx, call, r.Source, r.WorkflowID, r.VersionID)
 	if err != nil {
 		return nil, err
 	}
 	from = call.Veil.Workflow(from)
-	answer := &Versions{WorkflowID: version.WorkflowID, Version: version}
+	answer := &Versions{WorkflowID: from.ID(), Version: version}
 	if r.Mode == "get" {
 		answer.Snapshot, err = r.page(from.JSON().Pick(slices.Concat(workflow.ContentKeys, []string{"tags"})...))
 		return answer, err
 	}
 	var to *workflow.Workflow
-	if r.ToVersionID == 0 {
-		to, err = s.Gate.Workflow(ctx, call, version.WorkflowID)
+	if r.ToVersionID == "" {
+		to, err = s.Gate.Workflow(ctx, call, from.ID())
 	} else {
-		_, to, err = s.snapshot(ctx, call, version.WorkflowID, r.ToVersionID)
+		_, to, err = s.version(ctx, call, r.Source, from.ID(), r.ToVersionID)
 	}
 	if err != nil {
 		return nil, err
@@ -82,6 +83,9 @@ func (s *Service) listVersions(ctx context.Context, call gate.Request, r Version
 	if r.WorkflowID == "" {
 		return nil, problem.New(problem.InvalidArguments, "listing versions needs workflowId")
 	}
+	if r.Source == native {
+		return s.listHistory(ctx, call, r)
+	}
 	db, err := s.Store(ctx)
 	if err != nil {
 		return nil, err
@@ -93,9 +97,25 @@ func (s *Service) listVersions(ctx context.Context, call gate.Request, r Version
 			return nil, err
 		}
 	}
-	return &Versions{
-		WorkflowID: r.WorkflowID, Versions: append([]store.Snapshot{}, versions[:min(limit, len(versions))]...), HasMore: len(versions) > limit,
-	}, err
+	shown, unencodable := jsontree.From(append([]store.Snapshot{}, versions[:min(limit, len(versions))]...))
+	return &Versions{WorkflowID: r.WorkflowID, Versions: shown, HasMore: len(versions) > limit}, cmp.Or(err, unencodable)
+}
+
+// version returns a version from either source, with what is known about it.
+func (s *Service) version(ctx context.Context, call gate.Request, source, workflowID, id string) (label *jsontree.Value, wf *workflow.Workflow, err error) {
+	if source == native {
+		return s.historic(ctx, call, workflowID, id)
+	}
+	number, err := strconv.ParseInt(cmp.Or(id, "0"), 10, 64)
+	if err != nil || number < 0 {
+		return nil, nil, problem.New(problem.InvalidArguments, "%q is not the id of a snapshot", id).WithHint("For one of n8n's own versions, give source native.")
+	}
+	snapshot, wf, err := s.snapshot(ctx, call, workflowID, number)
+	if err != nil {
+		return nil, nil, err
+	}
+	label, err = jsontree.From(snapshot)
+	return label, wf, err
 }
 
 // snapshot returns the snapshot with the id, or the workflow's newest if id is 0.
@@ -134,7 +154,8 @@ func (s *Service) snapshot(ctx context.Context, call gate.Request, workflowID st
 type RestoreRequest struct {
 	Action           string `json:"action,omitzero" enum:"rollback,restore" alias:"mode" doc:"restore makes a new workflow of the snapshot, as for a deleted one"`
 	WorkflowID       string `json:"workflowId"`
-	VersionID        int64  `json:"versionId,omitzero" doc:"default the newest, which undoes the last change"`
+	VersionID        string `json:"versionId,omitzero" doc:"default the newest, which undoes the last change"`
+	Source           string `json:"source,omitzero" enum:"local,native"`
 	ExpectedRevision string `json:"expectedRevision,omitzero"`
 	Reason           string `json:"reason,omitzero" doc:"for the approver, if one is needed"`
 	ValidateBefore   bool   `json:"validateBefore,omitzero" hidden:"true"`
@@ -142,7 +163,10 @@ type RestoreRequest struct {
 
 // Restore is an edit like any other, so it is snapshotted and can be undone in turn.
 func (s *Service) Restore(ctx context.Context, call gate.Request, r RestoreRequest) (*Saved, error) {
-	_, earlier, err := s.snapshot(ctx, call, r.WorkflowID, r.VersionID)
+	if r.Source == native {
+		return s.rollBackToHistory(ctx, call, r)
+	}
+	_, earlier, err := s.version(ctx, call, r.Source, r.WorkflowID, r.VersionID)
 	if err != nil {
 		return nil, err
 	}

@@ -58,7 +58,13 @@ var jsonKinds = map[string]jsontree.Kind{
 }
 
 func (d decoder) value(s *shape, f *field, v *jsontree.Value, out reflect.Value, name string) error {
-	v, err := coerce(s, v, name)
+	given := v
+	v, err := coerce(s, given, name)
+	if err != nil && f.single {
+		if one, notOne := coerce(&shape{kind: "object"}, given, name); notOne == nil {
+			v, err = jsontree.NewArray(one), nil
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 //	enum:"a,b"            its choices, the default first
 //	open:"true"           the use case takes more than the enum's choices, and checks them itself
 //	type:"object"         what a *jsontree.Value must be: object or array
+//	single:"true"         an object is taken as a list of one
 //	alias:"other"         another name that is accepted
 //	hidden:"true"         accepted, but left out of the schema
 type shape struct {
@@ -35,6 +36,7 @@ type field struct {
 	index                  []int
 	choices                []string
 	required, hidden, open bool
+	single                 bool
 }
 
 var treeType = reflect.TypeFor[*jsontree.Value]()
@@ -75,7 +77,7 @@ func fieldsOf(t reflect.Type) []*field {
 		name, options, _ := strings.Cut(sf.Tag.Get("json"), ",")
 		f := &field{
 			shape: shapeOf(sf.Type, sf.Tag.Get("type")), name: name, alias: sf.Tag.Get("alias"), doc: sf.Tag.Get("doc"), index: sf.Index,
-			required: options == "", hidden: sf.Tag.Get("hidden") != "", open: sf.Tag.Get("open") != "",
+			required: options == "", hidden: sf.Tag.Get("hidden") != "", open: sf.Tag.Get("open") != "", single: sf.Tag.Get("single") != "",
 		}
 		if enum := sf.Tag.Get("enum"); enum != "" {
 			f.choices = strings.Split(enum, ",")

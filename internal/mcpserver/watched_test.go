@@ -64,6 +64,7 @@ func watchProduction(t *testing.T, yaml string) *watched {
 	fake := n8nfake.New(t, nil)
 	fake.Seed(production)
 	seedExecutions(fake)
+	seedHoldings(fake)
 	fake.SeedCredentialAs("cred1", "Models", "openAiApi")
 	env := mcptest.NewEnv(t, fake.Config())
 	env["N8N_MCP_ACCESS_TOKEN"] = n8nfake.MCPToken

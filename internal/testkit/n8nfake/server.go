@@ -80,6 +80,8 @@ type Server struct {
 	executions  []*jsontree.Value
 	sessions    map[string]bool
 	serial      int
+	// lists are the collections that need no logic of their own, by their paths.
+	lists *jsontree.Value
 }
 
 // New starts a fake that stops with the test. Options may be nil.

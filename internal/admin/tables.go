@@ -1,0 +1,213 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/suggest"
+)
+
+const tableTarget = "data table"
+
+var tableKeys = []string{"id", "name", "columns", "projectId"}
+
+// Column is a column to be made.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type,omitzero" enum:"string,number,boolean,date"`
+}
+
+func (c Column) json() *jsontree.Value {
+	return fields("name", c.Name, "type", cmp.Or(c.Type, "string"))
+}
+
+// TableRequest reads or changes a data table.
+type TableRequest struct {
+	Action     string          `json:"action" enum:"listTables,getTable,getRows,createTable,updateTable,deleteTable,insertRows,updateRows,upsertRows,deleteRows,addColumn,renameColumn,deleteColumn"`
+	TableID    string          `json:"tableId,omitzero"`
+	Name       string          `json:"name,omitzero" doc:"new name of table or column"`
+	Columns    []Column        `json:"columns,omitzero" doc:"addColumn takes one"`
+	Column     *Column         `json:"column,omitzero" hidden:"true"`
+	ColumnID   string          `json:"columnId,omitzero" doc:"or its name"`
+	Data       *jsontree.Value `json:"data,omitzero" type:"array" single:"true" doc:"rows; one to update or upsert"`
+	Filter     *jsontree.Value `json:"filter,omitzero" type:"object" doc:"{type:and|or,filters:[{columnName,condition:eq|neq|like|ilike|gt|gte|lt|lte,value}]}"`
+	DryRun     bool            `json:"dryRun,omitzero"`
+	Cursor     string          `json:"cursor,omitzero"`
+	Limit      int             `json:"limit,omitzero" hidden:"true"`
+	SortBy     string          `json:"sortBy,omitzero" hidden:"true"`
+	Search     string          `json:"search,omitzero" hidden:"true"`
+	ReturnType string          `json:"returnType,omitzero" enum:"count,id,all" hidden:"true"`
+	ReturnData bool            `json:"returnData,omitzero" hidden:"true"`
+	ProjectID  string          `json:"projectId,omitzero" hidden:"true"`
+	TimeoutMs  int             `json:"timeoutMs,omitzero" hidden:"true"`
+	Reason     string          `json:"reason,omitzero" hidden:"true"`
+}
+
+// tableChange is a change to a table that exists.
+type tableChange struct {
+	change
+	TableRequest
+	table *jsontree.Value
+	// values are those that an update sets.
+	values *jsontree.Value
+}
+
+var tableActions = map[string]func(*Service, context.Context, *tableChange) error{
+	"updateTable": (*Service).renameTable, "deleteTable": (*Service).deleteTable,
+	"addColumn": (*Service).addColumn, "renameColumn": (*Service).renameColumn, "deleteColumn": (*Service).deleteColumn,
+	"insertRows": (*Service).insertRows, "updateRows": (*Service).updateRows, "upsertRows": (*Service).updateRows, "deleteRows": (*Service).deleteRows,
+}
+
+// ManageTable does one thing with data tables.
+func (s *Service) ManageTable(ctx context.Context, call gate.Request, r TableRequest) (*gate.Result, error) {
+	call.DryRun = r.DryRun
+	switch r.Action {
+	case "listTables":
+		return s.read(ctx, call, "tables", ListRequest{Kind: "tables", Query: cmp.Or(r.Search, r.Name), Limit: r.Limit, Cursor: r.Cursor})
+	case "createTable":
+		return s.createTable(ctx, call, r)
+	}
+	if err := need(r.Action, "tableId", r.TableID); err != nil {
+		return nil, err
+	}
+	if r.Action == "getRows" {
+		return s.read(ctx, call, "rows", ListRequest{Kind: "rows", ID: r.TableID, Query: r.Search, Filter: r.Filter, SortBy: r.SortBy, Limit: r.Limit, Cursor: r.Cursor})
+	}
+	c := &tableChange{TableRequest: r}
+	var err error
+	if c.table, err = s.watch(ctx, &c.change, probe{Route: c.at(""), Keys: tableKeys}); err != nil {
+		return nil, err
+	}
+	if r.Action == "getTable" {
+		return &gate.Result{Message: "Found the table.", Data: call.Veil.Tree(c.table)}, nil
+	}
+	c.target = gate.Target{Type: tableTarget, ID: r.TableID, Name: c.table.Get("name").Str()}
+	if err := tableActions[r.Action](s, ctx, c); err != nil {
+		return nil, err
+	}
+	if r.DryRun && c.shown != nil {
+		return &gate.Result{Message: "Dry run, nothing done. It would: " + c.summary, Data: call.Veil.Tree(c.shown)}, nil
+	}
+	if err := s.weigh(ctx, c); err != nil {
+		return nil, err
+	}
+	return s.submit(ctx, call, c.change)
+}
+
+func (c *tableChange) at(rest string, ids ...string) n8n.Route {
+	return n8n.At("/data-tables/%s"+rest, append([]string{c.TableID}, ids...)...)
+}
+
+// plan fills in what differs between the actions. The summary is given the table's name last.
+func (c *tableChange) plan(action string, effect policy.Effect, method string, route n8n.Route, body *jsontree.Value, summary string, args ...any) {
+	c.step = gate.Step{Action: action, Effect: effect, Why: "workflows may rely on the table, which has no draft"}
+	if effect == policy.Destroy {
+		c.step.Why = "no copy of the data is kept"
+	}
+	c.summary = fmt.Sprintf(summary, append(args, c.target.Name)...)
+	c.call.Method, c.call.Route, c.call.Body, c.call.Done = method, route, body, "Done: "+c.summary
+}
+
+func (s *Service) createTable(ctx context.Context, call gate.Request, r TableRequest) (*gate.Result, error) {
+	if err := need(r.Action, "name", r.Name); err != nil {
+		return nil, err
+	}
+	columns := jsontree.NewArray()
+	for _, column := range r.columns() {
+		columns.Append(column.json())
+	}
+	// A table that is yet to be made has no id by which an expression could choose it.
+	users, err := s.users(ctx, usesTable("", r.Name))
+	if err != nil {
+		return nil, err
+	}
+	step := gate.Step{Action: "create-table", Effect: policy.Draft}
+	if len(users.published) > 0 {
+		step.Effect, step.Why = policy.Live, "a published workflow that looks a table up by name may find this one"
+	}
+	return s.submit(ctx, call, change{
+		target: gate.Target{Type: tableTarget, Name: r.Name}, step: step, summary: fmt.Sprintf("Create the data table %q.", r.Name), facts: users.facts(),
+		call: apiCall{
+			Method: http.MethodPost, Route: n8n.At("/data-tables"), Body: fields("name", r.Name, "projectId", r.ProjectID).Set("columns", columns),
+			Done: "Created the table.", Keep: tableKeys, Scratch: tableTarget,
+		},
+	})
+}
+
+func (r TableRequest) columns() []Column {
+	if r.Column != nil {
+		return append(slices.Clone(r.Columns), *r.Column)
+	}
+	return r.Columns
+}
+
+func (s *Service) renameTable(_ context.Context, c *tableChange) error {
+	c.plan("change-table", policy.Live, http.MethodPatch, c.at(""), fields("name", c.Name), "Give the name %q to the data table %q.", c.Name)
+	c.call.Keep = tableKeys
+	return need(c.Action, "name", c.Name)
+}
+
+func (s *Service) deleteTable(ctx context.Context, c *tableChange) error {
+	rows, err := s.match(ctx, c, nil)
+	c.plan("delete-table", policy.Destroy, http.MethodDelete, c.at(""), nil, "Delete, with its %s, the data table %q.", counted(rows, "row"))
+	return err
+}
+
+func (s *Service) addColumn(_ context.Context, c *tableChange) error {
+	columns := c.columns()
+	if len(columns) != 1 {
+		return problem.New(problem.InvalidArguments, "addColumn takes one column, but got %d", len(columns)).WithHint(`Give columns: [{"name":…,"type":…}].`)
+	}
+	c.plan("change-table", policy.Live, http.MethodPost, c.at("/columns"), columns[0].json(), "Add the column %q to the data table %q.", columns[0].Name)
+	return nil
+}
+
+func (s *Service) renameColumn(_ context.Context, c *tableChange) error {
+	id, name, err := c.column()
+	c.plan("change-table", policy.Live, http.MethodPatch, c.at("/columns/%s", id), fields("name", c.Name), "Rename the column %q to %q in the data table %q.", name, c.Name)
+	return cmp.Or(err, need(c.Action, "name", c.Name))
+}
+
+func (s *Service) deleteColumn(ctx context.Context, c *tableChange) error {
+	id, name, err := c.column()
+	if err != nil {
+		return err
+	}
+	rows, err := s.match(ctx, c, nil)
+	c.plan("delete-rows", policy.Destroy, http.MethodDelete, c.at("/columns/%s", id), nil,
+		"Delete the column %q, with its values in %s, from the data table %q.", name, counted(rows, "row"))
+	c.also = []gate.Step{{Action: "change-table"}}
+	return err
+}
+
+func (c *tableChange) columnNames() (names []string) {
+	for _, column := range c.table.Get("columns").Items() {
+		names = append(names, column.Get("name").Str())
+	}
+	return names
+}
+
+func (c *tableChange) noColumn(name string) error {
+	return problem.New(problem.InvalidArguments, "the table has no column %q.%s", name, suggest.DidYouMean(name, c.columnNames())).
+		WithHint("Its columns are: %s.", suggest.List(c.columnNames()))
+}
+
+// column finds the column that the request names.
+func (c *tableChange) column() (id, name string, err error) {
+	for _, key := range []string{"id", "name"} {
+		for _, column := range c.table.Get("columns").Items() {
+			if column.Get(key).Text() == c.ColumnID {
+				return column.Get("id").Text(), column.Get("name").Str(), nil
+			}
+		}
+	}
+	return "", "", cmp.Or(need(c.Action, "columnId", c.ColumnID), c.noColumn(c.ColumnID))
+}
