@@ -66,7 +66,7 @@ func TestLiveAdminDataTables(t *testing.T) {
 
 	// With a published user, the same table needs a person, and the approval finds the rows as they were.
 	user := publishChain(t, "", `"type":"n8n-nodes-base.dataTable","typeVersion":1,"parameters":{"operation":"get","dataTableId":{"__rl":true,"mode":"id","value":"`+id+`"}}`)
-	w.again("", "", nil).approved(tableTool, `{"action":"deleteTable","tableId":%q}`, id)
+	w.again("", "", nil).onApproval(tableTool, `{"action":"deleteTable","tableId":%q}`, id)
 	wantGoneFromN8N(t, route)
 	user.Fail(problem.NotFound, tableTool, `{"action":"getTable","tableId":%q}`, id)
 }
@@ -78,9 +78,9 @@ func TestLiveAdminTagsHistoryAndLicences(t *testing.T) {
 	w.Call(catalogTool, `{"kind":"tags","query":%q}`, name).Want("items[0].id", `"`+tag+`"`)
 	id := n8nlive.Create(t, sample(`"settings":{},`))
 	w.edit(id, setTotal+`,{"type":"addTag","tag":"`+name+`"}`)
-	w.approved(instanceTool, `{"action":"renameTag","id":%q,"name":"%s2"}`, tag, name)
+	w.onApproval(instanceTool, `{"action":"renameTag","id":%q,"name":"%s2"}`, tag, name)
 	wantInN8N(t, "/workflows/"+id, "tags[0].name", `"`+name+`2"`)
-	w.approved(instanceTool, `{"action":"deleteTag","id":%q}`, tag)
+	w.onApproval(instanceTool, `{"action":"deleteTag","id":%q}`, tag)
 	wantGoneFromN8N(t, "/tags/"+tag)
 
 	first := w.Call("n8n_workflow_versions", `{"source":"native","workflowId":%q}`, id).At("data.versions[1].versionId").Str()

@@ -12,8 +12,8 @@ import (
 	"github.com/sluice-mcp/sluice/internal/testkit/mcptest"
 )
 
-// approved makes a call that must wait for a person, and carries it out.
-func (w *watched) approved(tool, arguments string, values ...any) mcptest.Answer {
+// onApproval makes a call that must wait for a person, and carries it out.
+func (w *watched) onApproval(tool, arguments string, values ...any) mcptest.Answer {
 	w.t.Helper()
 	return w.Call("execute_operation", w.allow(w.waiting(w.Call(tool, arguments, values...)), nil)).Want("state", `"SUCCEEDED"`)
 }
@@ -116,12 +116,12 @@ func TestTagsFoldersAndProjectsAreNoWayRoundARule(t *testing.T) {
 		denies.Fail(problem.Denied, c[0], c[1])
 		asks.waiting(asks.Call(c[0], c[1]))
 	}
-	denies.approved(folderTool, `{"action":"delete","folderId":"folder1","transferToFolderId":"0"}`)
+	denies.onApproval(folderTool, `{"action":"delete","folderId":"folder1","transferToFolderId":"0"}`)
 }
 
 func TestRenamingAVariableKeepsItsValueUnseen(t *testing.T) {
 	w := watchProduction(t, "")
-	w.wantNoSecret(w.approved(instanceTool, `{"action":"updateVariable","id":"var1","name":"AREA"}`), w.Call(catalogTool, `{"kind":"variables"}`).Says("AREA"))
+	w.wantNoSecret(w.onApproval(instanceTool, `{"action":"updateVariable","id":"var1","name":"AREA"}`), w.Call(catalogTool, `{"kind":"variables"}`).Says("AREA"))
 	mcptest.Want(t, w.n8n.ListAt("/variables"), "[0]", `{"id":"var1","key":"AREA","value":"`+planted+`"}`)
 }
 
