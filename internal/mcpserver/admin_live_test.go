@@ -36,7 +36,7 @@ func TestLiveAdminDataTables(t *testing.T) {
 	do := func(action, rest string) mcptest.Answer {
 		return w.Call(tableTool, `{"tableId":%q,"action":%q%s}`, id, action, rest)
 	}
-	rows := route + "/rows?sortBy=id:asc"
+	rows := route + "/rows?sortBy=id%3Aasc"
 	where := func(state string) string {
 		return `,"filter":{"filters":[{"columnName":"state","value":"` + state + `"}]}`
 	}

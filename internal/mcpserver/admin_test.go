@@ -10,6 +10,8 @@ import (
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/testkit/mcptest"
+	"github.com/sluice-mcp/sluice/internal/testkit/n8nfake"
+	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
 // onApproval makes a call that must wait for a person, and carries it out.
@@ -113,6 +115,13 @@ func TestTagsFoldersAndProjectsAreNoWayRoundARule(t *testing.T) {
 	denies := watchProduction(t, "policy:\n  rules:\n    - {name: a, deny: {tag: prod, action: [retag, archive, delete]}}\n")
 	asks := watchProduction(t, "policy:\n  rules:\n    - {name: a, ask: {tag: prod, action: publish}}\n    - {name: b, allow: {effect: [live, destroy]}}\n")
 	for _, c := range calls {
+		project := n8nfake.PersonalProject
+		if strings.Contains(c[1], "team1") {
+			project = "team1"
+		}
+		denies.n8n.Mutate(prodID, func(wf *workflow.Workflow) {
+			wf.JSON().Get("shared").At(0).Set("projectId", jsontree.NewString(project))
+		})
 		denies.Fail(problem.Denied, c[0], c[1])
 		asks.waiting(asks.Call(c[0], c[1]))
 	}

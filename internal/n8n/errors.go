@@ -131,7 +131,7 @@ func forbidden(req request, cause *StatusError, fromN8N bool) error {
 	switch {
 	case !fromN8N:
 		return problem.New(problem.Forbidden, "%s was blocked before it reached n8n: %w", req, cause).WithHint(proxyHint)
-	case strings.Contains(cause.Message, "feat:") || strings.Contains(strings.ToLower(cause.Message), "license"):
+	case strings.Contains(cause.Message, "feat:") || strings.Contains(cause.Message, "your plan") || strings.Contains(strings.ToLower(cause.Message), "license"):
 		return problem.New(problem.Forbidden, "n8n's licence does not cover %s: %w", req, cause).
 			WithHint("This needs an n8n plan with that feature; another API key will not help.")
 	}
