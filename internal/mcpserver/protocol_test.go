@@ -14,7 +14,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/testkit/mcptest"
-	"github.com/sluice-mcp/sluice/internal/testkit/n8nfake"
 )
 
 // wire talks to a server line by line.
