@@ -1,8 +1,11 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
@@ -10,7 +13,9 @@ import (
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/reach"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
@@ -18,8 +23,8 @@ import (
 type ExploreRequest struct {
 	NodeType        string          `json:"nodeType"`
 	Version         float64         `json:"version"`
-	MethodName      string          `json:"methodName" doc:"the parameter's searchListMethod or loadOptionsMethod"`
-	MethodType      string          `json:"methodType" enum:"listSearch,loadOptions"`
+	MethodName      string          `json:"methodName" doc:"a method's name, or just the parameter's"`
+	MethodType      string          `json:"methodType,omitzero" enum:"listSearch,loadOptions"`
 	CredentialType  string          `json:"credentialType"`
 	CredentialID    string          `json:"credentialId"`
 	Filter          string          `json:"filter,omitzero"`
@@ -32,9 +37,12 @@ type ExploreRequest struct {
 func (s *Service) Explore(ctx context.Context, call gate.Request, r ExploreRequest) (*gate.Result, error) {
 	if known := call.Catalog.Lookup(r.NodeType); known != nil {
 		r.NodeType = known.Name
+		if err := r.findMethod(known); err != nil {
+			return nil, err
+		}
 	}
 	official, err := r.call(n8n.ExploreTool, fields(
-		"nodeType", r.NodeType, "methodName", r.MethodName, "methodType", r.MethodType, "credentialType", r.CredentialType,
+		"nodeType", r.NodeType, "methodName", r.MethodName, "methodType", cmp.Or(r.MethodType, "listSearch"), "credentialType", r.CredentialType,
 		"credentialId", r.CredentialID, "filter", r.Filter, "paginationToken", r.PaginationToken,
 	).Set("version", jsontree.NewNumber(r.Version)).Set("currentNodeParameters", r.Parameters))
 	if err != nil {
@@ -58,6 +66,45 @@ func (s *Service) Explore(ctx context.Context, call gate.Request, r ExploreReque
 		Fingerprint: credentialFingerprint(stored, nil),
 	}
 	return s.sendOfficial(ctx, call, plan, &officialAction{Call: official, CredentialID: stored.ID}, nil)
+}
+
+// findMethod lets a parameter's name stand for its method, which is all that a caller of get_node knows.
+func (r *ExploreRequest) findMethod(known *catalog.NodeType) error {
+	if !known.Has(r.Version) {
+		return nil
+	}
+	raw, err := known.Raw(r.Version)
+	if err != nil {
+		return err
+	}
+	// Both give each method's type.
+	all, ofParameter := map[string]string{}, map[string]string{}
+	var visit func(parameter string, v *jsontree.Value)
+	visit = func(parameter string, v *jsontree.Value) {
+		if v.Has("default") {
+			parameter = v.Get("name").Str()
+		}
+		for key, methodType := range map[string]string{"searchListMethod": "listSearch", "loadOptionsMethod": "loadOptions"} {
+			if method := v.Get("typeOptions", key).Str(); method != "" {
+				if all[method] = methodType; parameter == r.MethodName {
+					ofParameter[method] = methodType
+				}
+			}
+		}
+		for _, inner := range slices.Concat(v.Get("properties").Items(), v.Get("options").Items(), v.Get("values").Items(), v.Get("modes").Items()) {
+			visit(parameter, inner)
+		}
+	}
+	visit("", raw)
+	switch methods := slices.Sorted(maps.Keys(ofParameter)); {
+	case all[r.MethodName] != "":
+		r.MethodType = cmp.Or(r.MethodType, all[r.MethodName])
+	case len(methods) == 1:
+		r.MethodName, r.MethodType = methods[0], all[methods[0]]
+	case len(methods) > 1:
+		return problem.New(problem.InvalidArguments, "the parameter %q has several methods", r.MethodName).WithHint("Use one of %s.", suggest.List(methods))
+	}
+	return nil
 }
 
 func (r ExploreRequest) openDestination(cat *catalog.Catalog) (why string, err error) {

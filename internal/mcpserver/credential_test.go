@@ -204,6 +204,7 @@ func TestExploringWaitsUnlessTheDestinationIsFixed(t *testing.T) {
 	w.approverSees(w.Call(exploreNode, explore, "openAiApi", `{"options":{"baseURL":"https://other.example"}}`), "other.example", "Models")
 	w.waiting(w.Call(exploreNode, explore, "openAiApi", `{"options":"={{ 1 }}"}`))
 	w.waiting(w.Call(exploreNode, explore, "slackApi", `{}`))
+	w.approverSees(w.Call(exploreNode, strings.Replace(explore, "searchModels", "model", 1), "slackApi", `{}`), `Call "searchModels"`)
 }
 
 func TestN8NsOwnServerNeedsItsTokenAndItsRefusalsAreErrors(t *testing.T) {

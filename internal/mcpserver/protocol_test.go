@@ -45,7 +45,9 @@ func (w *wire) exchange(line string) *jsontree.Value {
 const toolListBudget = 28_000
 
 func TestToolListIsSmallAndPlain(t *testing.T) {
-	list := dial(t, everyTool(t).env).exchange(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Get("result", "tools")
+	env := everyTool(t).env
+	env["N8N_MCP_ACCESS_TOKEN"] = "token"
+	list := dial(t, env).exchange(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Get("result", "tools")
 	if size := len(list.Bytes()); size > toolListBudget || list.Len() != len(mcpserver.Tools()) {
 		t.Errorf("%d tools take %d bytes; want %d in at most %d", list.Len(), size, len(mcpserver.Tools()), toolListBudget)
 	}
