@@ -98,10 +98,7 @@ func (s *Service) createCredential(ctx context.Context, call gate.Request, r Cre
 	if err != nil {
 		return nil, err
 	}
-	step := gate.Step{Action: "create-credential", Effect: policy.Draft}
-	if values.sways != "" {
-		step.Effect, step.Why = policy.Live, values.sways
-	}
+	step := gate.Step{Action: "create-credential", Effect: policy.Live, Why: cmp.Or(values.sways, "n8n keeps no draft of a credential")}
 	return s.Gate.Do(ctx, call, &gate.Plan{
 		Target: gate.Target{Type: credentialTarget, Name: r.Name}, Steps: []gate.Step{step},
 		Summary: fmt.Sprintf("Create the credential %q, of the type %s.", r.Name, r.Type),

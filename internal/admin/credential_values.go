@@ -29,7 +29,7 @@ type References struct {
 type credentialValues struct {
 	// facts are for the approver, a field each. secret names the fields whose values they leave out.
 	facts, secret []string
-	// sways says why storing these values is more than a draft, and addressed whether they give an address.
+	// sways says what an approver should know about these values, and addressed whether they give an address.
 	sways     string
 	addressed bool
 }

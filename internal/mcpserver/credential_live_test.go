@@ -88,7 +88,7 @@ func TestLiveCredentialsAreCreatedUsedUpdatedAndDeleted(t *testing.T) {
 	w.Try("execute_operation", w.allow(w.waiting(w.Call(manageCredentials, on, "test", id)), nil)).Says("did not pass")
 
 	// A type that nothing else on the instance has.
-	only := w.Call(manageCredentials, `{"action":"create","name":"Only","type":"raindropOAuth2Api","data":{"clientId":"a","clientSecret":"b%s"}}`, planted).At("data.id").Str()
+	only := w.approved(manageCredentials, `{"action":"create","name":"Only","type":"raindropOAuth2Api","data":{"clientId":"a","clientSecret":"b%s"}}`, planted).At("result.data.id").Str()
 	t.Cleanup(func() { n8nlive.API(t, http.MethodDelete, "/credentials/"+only, "") })
 	wf := w.Call("n8n_create_workflow", `{"name":"Assigned","connections":{},"nodes":[{"name":"N","type":"n8n-nodes-base.raindrop","parameters":{"resource":"user","operation":"get"}}]}`).At("data.id").Str()
 	n8nlive.Cleanup(t, wf)

@@ -104,7 +104,8 @@ func TestN8NCannotEchoACredentialsValue(t *testing.T) {
 		out.WriteHeader(http.StatusBadRequest)
 		_, _ = io.WriteString(out, `{"message":"cannot take `+planted+`"}`)
 	})
-	w.wantNoSecret(w.Fail(problem.Refused, manageCredentials, `{"action":"create","name":"A","type":"httpCustomAuth","data":{"json":%q}}`, `{"qs":{"k":"`+planted+`"}}`))
+	asked := w.Call(manageCredentials, `{"action":"create","name":"A","type":"httpCustomAuth","data":{"json":%q}}`, `{"qs":{"k":"`+planted+`"}}`)
+	w.wantNoSecret(w.Fail(problem.Refused, "execute_operation", w.allow(w.waiting(asked), nil)))
 }
 
 func TestOnlyAnAllowedReferenceIsResolvedAndOnlyOnApproval(t *testing.T) {
