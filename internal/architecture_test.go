@@ -16,7 +16,7 @@ import (
 var order = strings.Fields(`
 	cli console mcpserver
 	app
-	admin operate scan testrun author knowledge
+	admin operate scan testrun templates author knowledge
 	config
 	gate audit policy
 	catalogsync nodepack store n8n

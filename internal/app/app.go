@@ -21,6 +21,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/operate"
 	"github.com/sluice-mcp/sluice/internal/redact"
 	"github.com/sluice-mcp/sluice/internal/store"
+	"github.com/sluice-mcp/sluice/internal/templates"
 	"github.com/sluice-mcp/sluice/internal/testrun"
 )
 
@@ -30,6 +31,7 @@ type App struct {
 	Logger    *slog.Logger
 	Catalogs  *catalogsync.Provider
 	Knowledge *knowledge.Service
+	Templates *templates.Service
 	Desk      *gate.Desk
 	// Recorder takes the audit rows of calls, which must not wait for the disk.
 	Recorder *audit.Recorder
@@ -51,6 +53,7 @@ type App struct {
 // New opens nothing and contacts nothing, so that a start is quick and cannot fail for the machine's sake.
 func New(c *config.Config, logger *slog.Logger) (*App, error) {
 	a := &App{Config: c, Logger: logger, Knowledge: knowledge.New(), stop: func() {}}
+	a.Templates = &templates.Service{URL: c.Templates.URL, Folders: c.Templates.Folders, CacheDir: c.CacheDir}
 	a.Desk, a.Recorder = &gate.Desk{Store: a.Store}, audit.NewRecorder(a.Store, logger)
 	catalogs := catalogsync.Options{Dir: c.CacheDir, Logger: logger}
 	if c.N8N.BaseURL != "" {
@@ -78,6 +81,7 @@ func (a *App) connect() (err error) {
 		return err
 	}
 	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
+	a.Templates.Author = a.Author
 	a.Admin = &admin.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Admin.References = admin.References{Allowed: c.References, Getenv: c.Getenv, Own: c.OwnSecrets()}
 	a.Admin.Register()

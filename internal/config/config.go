@@ -40,6 +40,7 @@ type Config struct {
 	// Policy is never nil.
 	Policy *policy.Policy
 
+	Templates Templates
 	Retention audit.Retention
 	// MaxArgumentBytes is the ceiling on the arguments of a registered workflow.
 	MaxArgumentBytes int
@@ -76,6 +77,9 @@ func Load(getenv func(string) string) (*Config, error) {
 	c.ApproveInHost = f.Approvals.InHost == nil || *f.Approvals.InHost
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
+	}
+	if c.Templates, err = templates(env, f.Templates, c.Home); err != nil {
+		return nil, err
 	}
 	c.Getenv = getenv
 	if c.References, err = references(f); err != nil {

@@ -34,6 +34,7 @@ type file struct {
 	Credentials struct {
 		References []string `yaml:"references"`
 	} `yaml:"credentials"`
+	Templates Templates     `yaml:"templates"`
 	Retention retentionFile `yaml:"retention"`
 }
 
