@@ -97,6 +97,9 @@ func placeholdersIn(hidden *workflow.Workflow, secret func(node, path, message s
 	}
 }
 
+// plainNodes are common, slow to configure, and have no code, commands or files.
+var plainNodes = []string{"httpRequest", "set", "if", "switch", "filter", "merge", "webhook"}
+
 func (r *run) inspectReach(v version) error {
 	if v.Settings().Get("saveDataSuccessExecution").Str() == "all" {
 		r.add("saves-all-data", v.place, Finding{Path: "settings.saveDataSuccessExecution", Message: "The data of every successful run is kept."})
@@ -107,7 +110,17 @@ func (r *run) inspectReach(v version) error {
 	if !r.wants(riskyNodes) {
 		return nil
 	}
-	touched, err := reach.Of(r.call.Catalog, v.Workflow)
+	nodes := jsontree.NewArray()
+	for _, n := range v.Nodes() {
+		if !slices.Contains(plainNodes, strings.TrimPrefix(n.Type(), workflow.BasePrefix)) {
+			nodes.Append(n.JSON())
+		}
+	}
+	rest, err := workflow.From(jsontree.NewObject().Set("nodes", nodes))
+	if err != nil {
+		return err
+	}
+	touched, err := reach.Of(r.call.Catalog, rest)
 	if err != nil {
 		return err
 	}
