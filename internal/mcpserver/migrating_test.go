@@ -30,7 +30,7 @@ var formerTools = map[string]string{
 	"n8n_executions":              "action id mode nodeNames itemsLimit includeInputData errorItemsLimit includeStackTrace includeExecutionPath fetchWorkflow limit cursor workflowId projectId status includeData",
 	"n8n_evaluations":             "action workflowId runId status limit cursor",
 	"n8n_health_check":            "mode verbose",
-	"n8n_workflow_versions":       "mode source workflowId versionId toVersionId limit offset validateBefore deleteAll maxVersions exposeToMcp timeoutMs",
+	"n8n_workflow_versions":       "mode source workflowId versionId toVersionId limit offset -validateBefore -deleteAll -maxVersions -exposeToMcp -timeoutMs",
 	"n8n_deploy_template":         "templateId name autoUpgradeVersions autoFix stripCredentials",
 	"n8n_manage_datatable":        "action tableId name columns column columnId data filter limit cursor sortBy search returnType returnData dryRun projectId timeoutMs",
 	"n8n_manage_folders":          "action projectId folderId name parentFolderId transferToFolderId nameFilter sortBy skip take",
