@@ -45,11 +45,20 @@ func (w *wire) exchange(line string) *jsontree.Value {
 const toolListBudget = 28_000
 
 func TestToolListIsSmallAndPlain(t *testing.T) {
-	env := everyTool(t).env
-	env["N8N_MCP_ACCESS_TOKEN"] = "token"
-	list := dial(t, env).exchange(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Get("result", "tools")
-	if size := len(list.Bytes()); size > toolListBudget || list.Len() != len(mcpserver.Tools()) {
-		t.Errorf("%d tools take %d bytes; want %d in at most %d", list.Len(), size, len(mcpserver.Tools()), toolListBudget)
+	const ask = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
+	// The budget is for build mode with an access token, and without the tools that a registry adds.
+	built := dial(t, watchProduction(t, "").env).exchange(ask).Get("result", "tools")
+	want := len(slices.DeleteFunc(mcpserver.Tools(), func(tool *mcpserver.Tool) bool { return tool.Needs&mcpserver.Registry != 0 }))
+	size := len(built.Bytes())
+	if t.Logf("%d tools take %d bytes", built.Len(), size); size > toolListBudget || built.Len() != want {
+		t.Errorf("want %d tools in at most %d bytes", want, toolListBudget)
+	}
+	list := dial(t, everyTool(t).env).exchange(ask).Get("result", "tools")
+	if list.Len() != len(mcpserver.Tools()) {
+		t.Errorf("with a registry, %d of %d tools are offered", list.Len(), len(mcpserver.Tools()))
+	}
+	for _, tool := range built.Items() {
+		t.Log(tool.Get("name").Str(), len(tool.Bytes()))
 	}
 	var inspect func(name string, schema *jsontree.Value)
 	inspect = func(name string, schema *jsontree.Value) {
