@@ -53,12 +53,9 @@ func TestToolListIsSmallAndPlain(t *testing.T) {
 	if t.Logf("%d tools take %d bytes", built.Len(), size); size > toolListBudget || built.Len() != want {
 		t.Errorf("want %d tools in at most %d bytes", want, toolListBudget)
 	}
-	list := dial(t, everyTool(t).env).exchange(ask).Get("result", "tools")
+	list := dial(t, everyTool(t).again("", "", mcptest.Env{"N8N_MCP_ACCESS_TOKEN": "token"}).env).exchange(ask).Get("result", "tools")
 	if list.Len() != len(mcpserver.Tools()) {
 		t.Errorf("with a registry, %d of %d tools are offered", list.Len(), len(mcpserver.Tools()))
-	}
-	for _, tool := range built.Items() {
-		t.Log(tool.Get("name").Str(), len(tool.Bytes()))
 	}
 	var inspect func(name string, schema *jsontree.Value)
 	inspect = func(name string, schema *jsontree.Value) {
