@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/policy"
 )
 
-// formerTools are n8n-mcp's tools with their arguments. A leading - marks one that has no effect here.
+// formerTools are n8n-mcp's tools with their arguments. A leading - marks one that is ignored.
 var formerTools = map[string]string{
 	"tools_documentation":         "topic depth",
 	"search_nodes":                "query limit mode source includeExamples includeOperations",
