@@ -80,7 +80,7 @@ func TestToolListIsSmallAndPlain(t *testing.T) {
 }
 
 func TestEveryToolStatesItsEffectIsDocumentedAndFailsReadably(t *testing.T) {
-	r := everyTool(t)
+	r := everyTool(t).again("", "", mcptest.Env{"N8N_MCP_ACCESS_TOKEN": "token"})
 	for _, tool := range mcpserver.Tools() {
 		if tool.Effect < policy.Read {
 			t.Errorf("%s has no effect", tool.Name)
