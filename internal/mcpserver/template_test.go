@@ -107,6 +107,7 @@ func TestTemplateOfAStrangerBecomesAStrippedDraftWithCredit(t *testing.T) {
 	r.Call("get_template", `{"templateId":7,"mode":"structure"}`).Want("workflow.nodes[0].parameters", "").Want("workflow.connections.Hook.main[0][0].node", `"Pause"`)
 	r.Fail(problem.InvalidArguments, "n8n_deploy_template", `{"templateId":7,"stripCredentials":false}`)
 	r.wantNoWrite()
+	r.n8n.SeedCredential("The only one", "postgres") // which a new workflow would be given
 
 	answer := r.Call("n8n_deploy_template", `{"templateId":7}`).Want("data.active", "false").Want("data.remainingErrors[0].node", `"Ask"`).
 		Want("data.requiredCredentials[0].credentialType", `"httpHeaderAuth"`).Want("data.requiredCredentials[1].credentialType", `"postgres"`).Says("relay.example.com")
