@@ -32,7 +32,7 @@ func (s *Service) Register() {
 
 // need refuses the first blank argument. They come as name, value, name, value.
 func need(action string, arguments ...string) error {
-	for i := 0; i < len(arguments); i += 2 {
+	for i := 0; i+1 < len(arguments); i += 2 {
 		if arguments[i+1] == "" {
 			return problem.New(problem.InvalidArguments, "%s needs %s", action, arguments[i])
 		}
@@ -43,7 +43,7 @@ func need(action string, arguments ...string) error {
 // fields makes an object of name, value, name, value, without the blank values.
 func fields(pairs ...string) *jsontree.Value {
 	object := jsontree.NewObject()
-	for i := 0; i < len(pairs); i += 2 {
+	for i := 0; i+1 < len(pairs); i += 2 {
 		if pairs[i+1] != "" {
 			object.Set(pairs[i], jsontree.NewString(pairs[i+1]))
 		}

@@ -151,7 +151,7 @@ func credentialsKind(withUsage bool) lister {
 	}
 }
 
-func credentialSchemaKind(s *Service, ctx context.Context, _ gate.Request, r ListRequest) (*Listing, error) {
+func (s *Service) credentialSchemaKind(ctx context.Context, _ gate.Request, r ListRequest) (*Listing, error) {
 	if err := need(r.Kind, "id, the credential's type", r.ID); err != nil {
 		return nil, err
 	}

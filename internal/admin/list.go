@@ -36,7 +36,7 @@ type lister func(*Service, context.Context, gate.Request, ListRequest) (*Listing
 var kinds = map[string]lister{
 	"credentials":      credentialsKind(false),
 	"credentialUsage":  credentialsKind(true),
-	"credentialSchema": credentialSchemaKind,
+	"credentialSchema": (*Service).credentialSchemaKind,
 	"agents":           agentsKind("get"),
 	"agentVersions":    agentsKind("versions"),
 	"agentValidation":  agentsKind("validate"),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -156,7 +157,7 @@ func TestAdminToolsAreDescribedTersely(t *testing.T) {
 	size := 0
 	for tool, err := range watchProduction(t, "").Tools(t.Context(), nil) {
 		noError(t, err)
-		if strings.Contains("n8n_evaluations n8n_manage_evaluations "+catalogTool+tableTool+folderTool+instanceTool, tool.Name) {
+		if slices.Contains([]string{"n8n_evaluations", "n8n_manage_evaluations", catalogTool, tableTool, folderTool, instanceTool}, tool.Name) {
 			encoded, err := jsontree.Marshal(tool)
 			noError(t, err)
 			size += len(encoded)

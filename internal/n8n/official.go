@@ -52,7 +52,7 @@ func (w *Writer) Official(ctx context.Context, call OfficialCall) (*jsontree.Val
 
 func (c *client) official(ctx context.Context, call OfficialCall) (*jsontree.Value, error) {
 	if c.mcpToken == "" {
-		return nil, unsentError{problem.New(problem.NotConfigured, "this needs n8n's own MCP server").WithHint(tokenHint)}
+		return nil, unsentError{problem.New(problem.NotConfigured, "this needs n8n's own MCP server").WithHint(accessHint)}
 	}
 	link := &officialLink{client: *c}
 	link.client.timeout = cmp.Or(call.Timeout, c.timeout)
@@ -73,7 +73,7 @@ func (c *client) official(ctx context.Context, call OfficialCall) (*jsontree.Val
 const (
 	// officialProtocol is named so that no request of n8n's small allowance goes on finding a newer one.
 	officialProtocol = "2025-06-18"
-	tokenHint        = "Switch on MCP access in n8n under Settings > Instance-level MCP, and set N8N_MCP_ACCESS_TOKEN to its access token, which is not the API key."
+	accessHint       = "Switch on MCP access in n8n under Settings > Instance-level MCP, and set N8N_MCP_ACCESS_TOKEN to its access token, which is not the API key."
 )
 
 // officialAnswer makes an error of each of the ways in which n8n refuses; most leave isError unset.
@@ -135,9 +135,9 @@ func (l *officialLink) explain(err error) error {
 	if status, ok := errors.AsType[*StatusError](*failure); ok {
 		switch status.Status {
 		case http.StatusUnauthorized:
-			return problem.New(problem.Unauthorized, "n8n did not accept the MCP access token: %w", status).WithHint(tokenHint)
+			return problem.New(problem.Unauthorized, "n8n did not accept the MCP access token: %w", status).WithHint(accessHint)
 		case http.StatusForbidden, http.StatusNotFound:
-			return problem.New(problem.Forbidden, "n8n's own MCP server is off or out of reach: %w", status).WithHint(tokenHint)
+			return problem.New(problem.Forbidden, "n8n's own MCP server is off or out of reach: %w", status).WithHint(accessHint)
 		}
 	}
 	return *failure
