@@ -20,7 +20,7 @@ var order = strings.Fields(`
 	config
 	gate audit policy
 	catalogsync nodepack store n8n
-	repair registry suite sandbox diagnose draw check shape reach edit layout diff search
+	repair sdkcode registry suite sandbox diagnose draw check shape reach edit layout diff search
 	workfile sarif redact catalog workflow js python secretref textfile suggest problem jsontree
 `)
 

@@ -1,0 +1,158 @@
+package sdkcode
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// exportName is the variable to which "export default" is made to assign. With "=" it is as long as "export".
+const exportName = "$out$"
+
+// sourceText is the code as the parser can take it, with what is needed to find the user's lines and columns.
+type sourceText struct {
+	parsed string
+	// breaks are the offsets of the line ends, and inserted those of the backslashes that the user did not write.
+	breaks, inserted []int
+}
+
+type sourcePatterns struct{ imports, export, asConst, runtime *regexp.Regexp }
+
+var sourceSyntax = sync.OnceValue(func() sourcePatterns {
+	const gap = `(?:\s|//[^\n]*\n|/\*[^*]*\*/)`
+	return sourcePatterns{
+		imports: regexp.MustCompile(`^import(?:[\w$*{},]|` + gap + `)*(?:'[^'\n]*'|"[^"\n]*")`),
+		export:  regexp.MustCompile(`^export` + gap + `+default\b`),
+		asConst: regexp.MustCompile(`^as[ \t]+const\b`),
+		runtime: regexp.MustCompile(`^(\{|\$\(|\$(today|now|json|input|binary|execution|workflow|vars|node|item|position|runIndex|prevNode|env|parameter|jmespath|if|min|max))`),
+	}
+})
+
+// masker blanks the module and TypeScript syntax that the parser lacks, outside strings and comments.
+type masker struct {
+	rest     string
+	out      []byte
+	inserted []int
+	// open has an entry for each unclosed brace: true for the ${ of a template.
+	open []bool
+}
+
+func prepare(source string) *sourceText {
+	m := &masker{rest: strings.ReplaceAll(strings.TrimPrefix(source, "\uFEFF"), "\r\n", "\n")}
+	for m.rest != "" {
+		m.token()
+	}
+	text := &sourceText{parsed: string(m.out), inserted: m.inserted}
+	for i, c := range m.out {
+		if c == '\n' {
+			text.breaks = append(text.breaks, i)
+		}
+	}
+	return text
+}
+
+func (m *masker) keep(n int) {
+	n = min(n, len(m.rest))
+	m.out, m.rest = append(m.out, m.rest[:n]...), m.rest[n:]
+}
+
+func (m *masker) keepThrough(end string) {
+	m.keep(2)
+	before, _, _ := strings.Cut(m.rest, end)
+	m.keep(len(before) + len(end))
+}
+
+func (m *masker) token() {
+	switch c := m.rest[0]; {
+	case strings.HasPrefix(m.rest, "//"):
+		m.keepThrough("\n")
+	case strings.HasPrefix(m.rest, "/*"):
+		m.keepThrough("*/")
+	case c == '\'' || c == '"':
+		end := 1
+		for ; end < len(m.rest) && m.rest[end] != c && m.rest[end] != '\n'; end++ {
+			if m.rest[end] == '\\' {
+				end++
+			}
+		}
+		m.keep(end + 1)
+	case c == '`':
+		m.template()
+	case c == '{':
+		m.open = append(m.open, false)
+		m.keep(1)
+	case c == '}' && len(m.open) > 0:
+		inTemplate := m.open[len(m.open)-1]
+		m.open = m.open[:len(m.open)-1]
+		if inTemplate {
+			m.template()
+		} else {
+			m.keep(1)
+		}
+	case wordByte(c):
+		m.word()
+	default:
+		m.keep(1)
+	}
+}
+
+func wordByte(c byte) bool {
+	return c >= 0x80 || c == '_' || c == '$' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+}
+
+func (m *masker) word() {
+	end := 1
+	for end < len(m.rest) && wordByte(m.rest[end]) {
+		end++
+	}
+	found, lead := "", ""
+	switch word := m.rest[:end]; {
+	case word == "import" && len(m.open) == 0:
+		found, lead = sourceSyntax().imports.FindString(m.rest), ";"
+	case word == "export" && len(m.open) == 0:
+		found, lead = sourceSyntax().export.FindString(m.rest), exportName+"="
+	case word == "as":
+		found = sourceSyntax().asConst.FindString(m.rest)
+	}
+	if found == "" {
+		if lead != "" {
+			end = len(m.rest) // The parser stops at this word.
+		}
+		m.keep(end)
+		return
+	}
+	m.out = append(m.out, lead...)
+	for _, r := range found[len(lead):] {
+		if r != '\n' {
+			r = ' '
+		}
+		m.out = append(m.out, byte(r))
+	}
+	m.rest = m.rest[len(found):]
+}
+
+// template copies a template's text up to its end or next ${. As in n8n, a ${ stays text if it reads one of n8n's
+// run-time variables or stands between escaped backticks: it belongs to the code that the template holds.
+func (m *masker) template() {
+	m.keep(1)
+	nested := false
+	for m.rest != "" {
+		switch {
+		case m.rest[0] == '`':
+			m.keep(1)
+			return
+		case m.rest[0] == '\\':
+			nested = nested != strings.HasPrefix(m.rest, "\\`")
+			m.keep(2)
+		case !strings.HasPrefix(m.rest, "${"):
+			m.keep(1)
+		case nested || sourceSyntax().runtime.MatchString(m.rest[2:min(len(m.rest), 16)]):
+			m.inserted, m.out = append(m.inserted, len(m.out)), append(m.out, '\\')
+			m.keep(2)
+		default:
+			m.open = append(m.open, true)
+			m.keep(2)
+			return
+		}
+	}
+}
