@@ -14,6 +14,7 @@ import (
 
 // Content is the optional part of a workflow that a caller writes.
 type Content struct {
+	Code           string          `json:"code,omitzero" doc:"SDK code for nodes and connections; see topic sdk"`
 	Description    string          `json:"description,omitzero"`
 	Settings       *jsontree.Value `json:"settings,omitzero" type:"object"`
 	NodeGroups     *jsontree.Value `json:"nodeGroups,omitzero" type:"array" doc:"[{name, nodeNames}]"`
@@ -36,18 +37,23 @@ func given(text string) *jsontree.Value {
 
 // CreateRequest is a new workflow.
 type CreateRequest struct {
-	Name        string          `json:"name"`
-	Nodes       *jsontree.Value `json:"nodes" type:"array" doc:"[{name, type, parameters}]; id, position and typeVersion are filled in"`
-	Connections *jsontree.Value `json:"connections" type:"object" doc:"{Source: {main: [[{node, type: main, index: 0}]]}}, one inner list an output"`
+	Name        string          `json:"name,omitzero"`
+	Nodes       *jsontree.Value `json:"nodes,omitzero" type:"array" doc:"[{name, type, parameters}]; id, position and typeVersion are filled in"`
+	Connections *jsontree.Value `json:"connections,omitzero" type:"object" doc:"{Source: {main: [[{node, type: main, index: 0}]]}}, one inner list an output"`
 	Content
 	ProjectID string `json:"projectId,omitzero"`
 }
 
 // Create stores a new, unpublished workflow.
 func (s *Service) Create(ctx context.Context, call gate.Request, r CreateRequest) (*Saved, error) {
-	wf, err := r.workflow(r.Name, r.Nodes, r.Connections)
+	wf, code, err := r.read(r.Name, r.Nodes, r.Connections)
 	if err != nil {
 		return nil, err
+	}
+	for _, key := range []string{"name", "nodes", "connections"} {
+		if !wf.JSON().Has(key) {
+			return nil, problem.New(problem.InvalidArguments, "%s is required", key).WithHint("Give name, nodes and connections, or code.")
+		}
 	}
 	wf.JSON().Set("projectId", given(r.ProjectID))
 	result, err := edit.Create(wf, edit.Options{Catalog: call.Catalog, NewID: uuid.NewString})
@@ -60,7 +66,8 @@ func (s *Service) Create(ctx context.Context, call gate.Request, r CreateRequest
 	if err := s.assignCredentials(ctx, call, nil, result); err != nil {
 		return nil, err
 	}
-	return s.create(ctx, call, result, false)
+	saved, err := s.create(ctx, call, result, false)
+	return placeOutcome(code, saved, err)
 }
 
 // ReplaceRequest replaces the fields that it gives.
@@ -82,17 +89,20 @@ type Courtesy struct {
 
 // Replace is a full update of the draft.
 func (s *Service) Replace(ctx context.Context, call gate.Request, r ReplaceRequest) (*Saved, error) {
-	incoming, err := r.workflow(r.Name, r.Nodes, r.Connections)
+	incoming, code, err := r.read(r.Name, r.Nodes, r.Connections)
 	if err != nil {
 		return nil, err
 	}
 	if incoming.JSON().Len() == 0 {
-		return nil, problem.New(problem.InvalidArguments, "there is nothing to update").WithHint("Give name, nodes, connections or settings.")
+		return nil, problem.New(problem.InvalidArguments, "there is nothing to update").WithHint("Give name, nodes, connections, settings or code.")
 	}
 	saved, _, err := s.save(ctx, call, editing{id: r.ID, expectedRevision: r.ExpectedRevision, apply: func(stored *workflow.Workflow) (*edit.Result, error) {
+		if code != nil {
+			incoming = over(incoming, stored)
+		}
 		return edit.Replace(stored, incoming, edit.Options{Catalog: call.Catalog, NewID: uuid.NewString})
 	}})
-	return saved, err
+	return placeOutcome(code, saved, err)
 }
 
 // EditRequest is a list of small changes.

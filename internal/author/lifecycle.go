@@ -68,7 +68,7 @@ func (s *Service) fitToPublish(ctx context.Context, call gate.Request, stored, c
 	}
 	if errors := added.Errors(); len(errors) > 0 {
 		return nil, problem.New(problem.ValidationFailed, "nothing was saved or published, because the version has %d error(s)", len(errors)).
-			WithHint("Mend details.errors, then publish.").WithDetails(Refusal{Errors: errors, Catalog: call.Catalog.Info().String()})
+			WithHint("Mend details.errors, then publish.").WithDetails(Refusal{Errors: unplaced(errors), Catalog: call.Catalog.Info().String()})
 	}
 	return slices.Concat(report.Errors(), report.Of(check.Warning)), nil
 }

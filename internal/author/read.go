@@ -16,7 +16,7 @@ import (
 // GetRequest reads one workflow.
 type GetRequest struct {
 	ID        string   `json:"id"`
-	Mode      string   `json:"mode,omitzero" enum:"full,details,structure,minimal,active,filtered" doc:"active is the published graph, the rest the draft"`
+	Mode      string   `json:"mode,omitzero" enum:"full,details,structure,minimal,active,filtered,code" doc:"active is the published graph, the rest the draft"`
 	NodeNames []string `json:"nodeNames,omitzero" doc:"only these nodes, by name or id"`
 	Paging
 }
@@ -38,6 +38,9 @@ func (s *Service) Get(ctx context.Context, call gate.Request, r GetRequest) (*js
 		return nil, err
 	}
 	wf = call.Veil.Workflow(wf)
+	if r.Mode == "code" {
+		return asCode(call.Catalog, view, wf, r)
+	}
 	if err := fill(view, wf, r); err != nil {
 		return nil, err
 	}

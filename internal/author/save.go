@@ -39,17 +39,17 @@ type SavedDetails struct {
 	Failed  []int          `json:"failed,omitzero"`
 	Errors  []edit.Failure `json:"errors,omitzero"`
 	// Warnings are about the save, and Findings are what the validator has newly found.
-	Warnings []string        `json:"warnings,omitzero"`
-	Findings []check.Finding `json:"findings,omitzero"`
+	Warnings []string  `json:"warnings,omitzero"`
+	Findings []Finding `json:"findings,omitzero"`
 	// EarlierErrors counts the errors that were there before and still are.
 	EarlierErrors int `json:"earlierErrors,omitzero"`
 }
 
 // Refusal is the detail of a change that would add errors.
 type Refusal struct {
-	Valid   bool            `json:"valid"`
-	Errors  []check.Finding `json:"errors"`
-	Catalog string          `json:"catalog"`
+	Valid   bool      `json:"valid"`
+	Errors  []Finding `json:"errors"`
+	Catalog string    `json:"catalog"`
 }
 
 // editing is one way to turn a stored workflow into the next.
@@ -95,7 +95,9 @@ func (s *Service) save(ctx context.Context, call gate.Request, e editing) (*Save
 		}
 		change = &gate.Change{
 			Workflow: result.Workflow, AddTags: result.AddTags, RemoveTags: result.RemoveTags, Publish: result.Publish, TransferTo: result.TransferTo,
-			Findings: saved.Details.Findings,
+		}
+		for _, f := range saved.Details.Findings {
+			change.Findings = append(change.Findings, f.Finding)
 		}
 		if result.Publish != nil && *result.Publish {
 			change.Findings, err = s.fitToPublish(ctx, call, stored, result.Workflow, result.Renamed)
@@ -150,10 +152,10 @@ func judge(call gate.Request, stored *workflow.Workflow, result *edit.Result, ve
 	}
 	if errors := added.Errors(); len(errors) > 0 && !vetted {
 		return SavedDetails{}, problem.New(problem.ValidationFailed, "nothing was saved, because the change would add %d error(s)", len(errors)).
-			WithHint("Mend details.errors and send it again.").WithDetails(Refusal{Errors: errors, Catalog: call.Catalog.Info().String()})
+			WithHint("Mend details.errors and send it again.").WithDetails(Refusal{Errors: unplaced(errors), Catalog: call.Catalog.Info().String()})
 	}
 	return SavedDetails{
-		Warnings: result.Warnings, Findings: added.Findings, EarlierErrors: after.Summary.ErrorCount - added.Summary.ErrorCount,
+		Warnings: result.Warnings, Findings: unplaced(added.Findings), EarlierErrors: after.Summary.ErrorCount - added.Summary.ErrorCount,
 	}, nil
 }
 

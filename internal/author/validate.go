@@ -36,10 +36,10 @@ func (o ValidationOptions) parse() (options check.Options, err error) {
 
 // Verdict is the answer of a validation.
 type Verdict struct {
-	Valid       bool            `json:"valid"`
-	Errors      []check.Finding `json:"errors"`
-	Warnings    []check.Finding `json:"warnings"`
-	Suggestions []check.Finding `json:"suggestions,omitempty"`
+	Valid       bool      `json:"valid"`
+	Errors      []Finding `json:"errors"`
+	Warnings    []Finding `json:"warnings"`
+	Suggestions []Finding `json:"suggestions,omitempty"`
 	// PublishBlockers are the codes of what n8n would refuse in a publish, beside the errors.
 	PublishBlockers []string `json:"publishBlockers,omitempty"`
 	// NotChecked names the areas that the caller left out and what could not be read from the instance, of which Valid says nothing.
@@ -54,14 +54,15 @@ func verdictOf(cat *catalog.Catalog, wf *workflow.Workflow, options check.Option
 		return nil, err
 	}
 	return &Verdict{
-		Valid: report.Valid(), Errors: report.Errors(), Warnings: report.Of(check.Warning), Suggestions: report.Of(check.Advice),
+		Valid: report.Valid(), Errors: unplaced(report.Errors()), Warnings: unplaced(report.Of(check.Warning)), Suggestions: unplaced(report.Of(check.Advice)),
 		PublishBlockers: report.PublishBlockers, NotChecked: options.Skip, Summary: report.Summary, Catalog: cat.Info().String(),
 	}, nil
 }
 
 // ValidateRequest carries a workflow that need not be stored.
 type ValidateRequest struct {
-	Workflow *jsontree.Value   `json:"workflow" type:"object" doc:"{nodes, connections}"`
+	Workflow *jsontree.Value   `json:"workflow,omitzero" type:"object" doc:"{nodes, connections}"`
+	Code     string            `json:"code,omitzero" doc:"or SDK code; see topic sdk"`
 	Options  ValidationOptions `json:"options,omitzero"`
 }
 
@@ -71,11 +72,24 @@ func Validate(cat *catalog.Catalog, r ValidateRequest) (*Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
+	code, err := compile(r.Code, r.Workflow)
+	switch {
+	case err != nil:
+		return nil, err
+	case code != nil:
+		r.Workflow = code.Workflow.JSON()
+	case r.Workflow == nil:
+		return nil, problem.New(problem.InvalidArguments, "workflow or code is required")
+	}
 	wf, err := workflow.From(r.Workflow)
 	if err != nil {
 		return nil, err
 	}
-	return verdictOf(cat, wf, options)
+	verdict, err := verdictOf(cat, wf, options)
+	if err == nil {
+		place(code, verdict.Errors, verdict.Warnings, verdict.Suggestions)
+	}
+	return verdict, err
 }
 
 // ValidateStoredRequest names a stored workflow.

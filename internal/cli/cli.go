@@ -48,6 +48,7 @@ func Run(ctx context.Context, p Process) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(p), drawCommand(p), consoleCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
+	root.AddCommand(convertCommand(p))
 	root.AddCommand(auditCommand(p))
 	root.AddCommand(registryCommand(p))
 	root.AddCommand(operationsCommand(p))

@@ -63,7 +63,7 @@ func validateCommand(p Process) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate PATH...",
 		Short: "Check workflow files, and fix them",
-		Long: "Check the workflows in files, in folders or, with -, on standard input.\n\n" +
+		Long: "Check the workflows, as JSON or SDK code, in files, in folders or, with -, on standard input.\n\n" +
 			"The exit code is 0 without errors, 1 with errors, and 2 if something could not be read or rewritten.",
 		Example: "  sluice validate workflows/\n  sluice validate --fix order-alert.json\n  sluice validate --format sarif . > sluice.sarif",
 		Args: func(cmd *cobra.Command, paths []string) (err error) {
@@ -92,7 +92,7 @@ func (v *validation) run(ctx context.Context, a *app.App, paths []string) (err e
 		return err
 	}
 	var r validateReport
-	for _, found := range workfile.Find(paths) {
+	for _, found := range workfile.FindWithCode(paths) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (v *validation) run(ctx context.Context, a *app.App, paths []string) (err e
 	}
 	if len(r.Files) == 0 {
 		for _, folder := range paths {
-			r.add(fileReport{Path: folder}, errors.New("no *.json file in this folder holds a workflow"))
+			r.add(fileReport{Path: folder}, errors.New("no *.json, *.js or *.ts file in this folder holds a workflow"))
 		}
 	}
 	if err := v.print(&r, v.fix && slices.Contains(paths, stdinPath)); err != nil {
@@ -147,6 +147,9 @@ func (v *validation) file(found workfile.Found, report *fileReport) (err error) 
 			}
 			return err
 		}
+	}
+	if workfile.IsCode(found.Path, source.Text) {
+		return v.code(found, source.Text, report)
 	}
 	doc, err := workfile.Parse(source.Text)
 	if err != nil {

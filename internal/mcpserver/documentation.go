@@ -15,7 +15,7 @@ import (
 var topicFiles embed.FS
 
 type documentationRequest struct {
-	Topic string `json:"topic,omitzero" doc:"a tool, or operations, connections, expressions, code, agents, errors"`
+	Topic string `json:"topic,omitzero" doc:"a tool, or operations, connections, expressions, code, sdk, agents, errors"`
 	Depth string `json:"depth,omitzero" enum:"essentials,full"`
 }
 

@@ -18,7 +18,7 @@ func validationTools() []*Tool {
 		},
 		{
 			Name: "validate_workflow", Effect: policy.Read, Needs: Catalog, Structured: true,
-			Description: "Check a workflow's JSON. An error is something that n8n will refuse or get wrong. Saving validates too, so this is not needed first.",
+			Description: "Check a workflow. An error is something that n8n will refuse or get wrong. Saving validates too, so this is not needed first.",
 			Handler: handle(func(_ context.Context, c *call, r author.ValidateRequest) (*author.Verdict, error) {
 				return author.Validate(c.Catalog, r)
 			}),

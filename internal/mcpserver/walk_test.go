@@ -28,9 +28,10 @@ var walkValues = map[string]string{
 	"id": `"prod1"`, "workflowId": `"prod1"`, "operation_id": `"$operation"`, "reason": `"with token=reason6` + planted + `"`,
 	"name": `"Renamed"`, "applyFixes": `true`, "query": `"slack"`, "propertyQuery": `"url"`, "nodeType": `"nodes-base.httpRequest"`,
 	"filtered.nodeNames": `["Send","Code"]`, "workflow": sample(""), "n8n_list_workflows.name": `"Orders"`, "fromVersion": `3`,
-	"save.executionId":          `"901"`,
-	"replay.executionId":        `"901"`,
-	"n8n_create_workflow.nodes": `[{"name":"Start","type":"n8n-nodes-base.manualTrigger","parameters":{}}]`,
+	"save.executionId":                `"901"`,
+	"replay.executionId":              `"901"`,
+	"n8n_create_workflow.nodes":       `[{"name":"Start","type":"n8n-nodes-base.manualTrigger","parameters":{}}]`,
+	"n8n_create_workflow.connections": `{}`,
 
 	"node": `{"name":"New","type":"n8n-nodes-base.noOp","parameters":{}}`, "nodeName": `"Set"`, "enableNode.nodeName": `"Off"`, "removeNode.nodeName": `"Off"`,
 	"after": `"Set"`, "updates": `{"notes":"new"}`, "fieldPath": `"notes"`, "patches": `[{"find":"old","replace":"new"}]`, "position": `[8,800]`,

@@ -18,7 +18,16 @@ type Found struct {
 
 // Find lists each file once: those named, and the *.json below the folders, apart from what is hidden or in node_modules.
 // "-" is passed on as it is.
-func Find(paths []string) []Found {
+func Find(paths []string) []Found { return find(paths, isJSON) }
+
+// FindWithCode is Find that also lists the JavaScript and TypeScript below the folders.
+func FindWithCode(paths []string) []Found {
+	return find(paths, func(path string) bool { return isJSON(path) || isScript(path) })
+}
+
+func isJSON(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }
+
+func find(paths []string, wanted func(path string) bool) []Found {
 	var found []Found
 	seen := map[string]int{}
 	add := func(f Found) {
@@ -32,13 +41,13 @@ func Find(paths []string) []Found {
 		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
 			add(Found{Path: path, Named: true})
 		} else {
-			walk(path, add)
+			walk(path, wanted, add)
 		}
 	}
 	return found
 }
 
-func walk(folder string, add func(Found)) {
+func walk(folder string, wanted func(path string) bool, add func(Found)) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		add(Found{Path: folder, Err: err})
@@ -47,8 +56,8 @@ func walk(folder string, add func(Found)) {
 		switch path := filepath.Join(folder, entry.Name()); {
 		case strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules":
 		case entry.IsDir():
-			walk(path, add)
-		case strings.EqualFold(filepath.Ext(path), ".json") && entry.Type()&^fs.ModeSymlink == 0:
+			walk(path, wanted, add)
+		case wanted(path) && entry.Type()&^fs.ModeSymlink == 0:
 			add(Found{Path: path})
 		}
 	}
