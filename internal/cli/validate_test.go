@@ -51,7 +51,7 @@ func TestFoldersAreSearchedAndOtherFilesSkipped(t *testing.T) {
 	_, summary = sh.run(2, "validate . app/package.json")
 	summary.has("package.json: error: there is no workflow here")
 	_, summary = sh.run(2, "validate app")
-	summary.has("app: error: no *.json file in this folder holds a workflow")
+	summary.has("app: error: no *.json, *.js or *.ts file in this folder holds a workflow")
 }
 
 func TestAnUnreadableFileStopsNoOtherAndShowsInEveryFormat(t *testing.T) {

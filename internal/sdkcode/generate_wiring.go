@@ -64,7 +64,8 @@ func (v *vertex) simple(last int) bool {
 // loops reports whether the node can be written as splitInBatches. Before version 3 its outputs were in another order.
 func (v *vertex) loops() bool {
 	version, _ := v.Version()
-	return v.is("splitInBatches") && version >= 3 && v.simple(1) && !slices.ContainsFunc(v.next, func(a arc) bool { return a.Input != 0 || a.to == v })
+	return v.is("splitInBatches") && version >= 3 && len(v.attached) == 0 && v.simple(1) &&
+		!slices.ContainsFunc(v.next, func(a arc) bool { return a.Input != 0 || a.to == v })
 }
 
 // trunk writes a run of nodes and the branches at its end, and returns the nodes at which those stop.
