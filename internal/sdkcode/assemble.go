@@ -78,9 +78,7 @@ func (in *interpreter) nodeTree(n *nodeDecl) *jsontree.Value {
 		out.Set("credentials", credentialReferences(in.tree(config["credentials"], 0)))
 	}
 	for _, key := range copiedKeys {
-		if config[key].data != nil {
-			out.Set(key, in.tree(config[key], 0))
-		}
+		out.Set(key, in.tree(config[key], 0))
 	}
 	encloseNodes(n, out)
 	return out

@@ -79,6 +79,8 @@ type interpreter struct {
 	numbered     map[string]int
 	links        []link
 	builder      *builder
+	// missing has, by offset, the keys that were read from an object that lacks them.
+	missing map[int]string
 }
 
 // Compile interprets builder code. Any error is an *Error.
@@ -88,7 +90,7 @@ func Compile(source string) (compiled *Compiled, err error) {
 	}
 	in := &interpreter{
 		text: prepare(source), scope: map[string]value{}, offsets: map[*jsontree.Value]int{},
-		named: map[string]*nodeDecl{}, numbered: map[string]int{},
+		named: map[string]*nodeDecl{}, numbered: map[string]int{}, missing: map[int]string{},
 	}
 	defer func() {
 		if stopped := recover(); stopped != nil {

@@ -116,9 +116,12 @@ func (in *interpreter) variable(at int, name string) value {
 	}
 	// Data is best shown where it was written, and a node where it is used.
 	switch v.data.(type) {
-	case nil, *flow, *builder:
+	case *flow, *builder:
 		v.at = at
 	default:
+	}
+	if !ok {
+		v.at = at
 	}
 	return v
 }
@@ -178,6 +181,7 @@ func (in *interpreter) member(of value, key string, at int) value {
 		if v, ok := data.values[key]; ok {
 			return v
 		}
+		in.missing[at] = key
 		return value{at: at}
 	case []value:
 		if key == "length" {

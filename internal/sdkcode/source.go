@@ -1,6 +1,7 @@
 package sdkcode
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"sync"
@@ -107,6 +108,7 @@ func (m *masker) word() {
 	}
 	found, lead := "", ""
 	switch word := m.rest[:end]; {
+	case bytes.HasSuffix(m.out, []byte(".")):
 	case word == "import" && len(m.open) == 0:
 		found, lead = sourceSyntax().imports.FindString(m.rest), ";"
 	case word == "export" && len(m.open) == 0:

@@ -1,6 +1,7 @@
 package sdkcode
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -136,16 +137,16 @@ func (in *interpreter) tree(v value, depth int) *jsontree.Value {
 	var out *jsontree.Value
 	switch data := v.data.(type) {
 	case nil:
+		if key, misread := in.missing[v.at]; misread {
+			in.fail(v.at, "Check its spelling, or give a default with ??.", "The object has no key %q.", key)
+		}
 		return nil
 	case *jsontree.Value:
 		out = data.Clone()
 	case []value:
 		out = jsontree.NewArray()
 		for _, item := range data {
-			if item.data == nil {
-				item.data = jsontree.NewNull()
-			}
-			out.Append(in.tree(item, depth+1))
+			out.Append(cmp.Or(in.tree(item, depth+1), jsontree.NewNull()))
 		}
 	case *object:
 		out = jsontree.NewObject()
