@@ -73,12 +73,7 @@ func (g *generator) trunk(v *vertex) (ends []*vertex) {
 	v.wired = true
 	if g.plain {
 		g.step(1, "add", g.mention(v))
-		for _, a := range v.next {
-			a.to.waiting--
-			g.step(1, "connect", fmt.Sprintf("%s, %d, %s, %d", v.variable, a.Output, g.mention(a.to), a.Input))
-			ends = append(ends, a.to)
-		}
-		return ends
+		return g.connect(v)
 	}
 	method, target, known := "add", v.variable, v.named
 	for g.mention(v); v.straight(); {
@@ -105,6 +100,15 @@ func (g *generator) trunk(v *vertex) (ends []*vertex) {
 	return g.branches(v)
 }
 
+func (g *generator) connect(v *vertex) (ends []*vertex) {
+	for _, a := range v.next {
+		a.to.waiting--
+		g.step(1, "connect", fmt.Sprintf("%s, %d, %s, %d", v.variable, a.Output, g.mention(a.to), a.Input))
+		ends = append(ends, a.to)
+	}
+	return ends
+}
+
 // hasNamedOutputs reports whether the node's links can be written as onTrue, onFalse or onCase.
 func (v *vertex) hasNamedOutputs() bool {
 	return v.is("if") && v.simple(1) || v.is("switch") && !v.HasErrorOutput() && v.simple(workflow.MaxNodes)
@@ -112,6 +116,10 @@ func (v *vertex) hasNamedOutputs() bool {
 
 func (g *generator) branches(v *vertex) (ends []*vertex) {
 	named := v.hasNamedOutputs()
+	// Where a node leads to itself, n8n keeps the order of its links only if connect makes them.
+	if slices.ContainsFunc(v.next, func(a arc) bool { return a.to == v }) {
+		return g.connect(v)
+	}
 	for _, a := range v.next {
 		branch := g.branch(a, &ends)
 		switch {
