@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/testkit/n8nlive"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
@@ -47,10 +48,7 @@ func ownWorkflows(t *testing.T) *jsontree.Value {
 }
 
 func TestLiveCodeCompilesAsInN8N(t *testing.T) {
-	modules := os.Getenv("N8N_LAB_MODULES")
-	if modules == "" {
-		t.Fatal("set N8N_LAB_MODULES to the node_modules folder of an n8n")
-	}
+	node, modules := n8nlive.Installation(t)
 	inputs := ownWorkflows(t).Append(jsontree.NewString(everyBuilder))
 	for code := range wirings {
 		inputs.Append(jsontree.NewString(declared(code)))
@@ -58,7 +56,7 @@ func TestLiveCodeCompilesAsInN8N(t *testing.T) {
 	for expression := range expressions {
 		inputs.Append(jsontree.NewString(withValue(expression)))
 	}
-	command := exec.CommandContext(t.Context(), cmp.Or(os.Getenv("N8N_LAB_NODE"), "node"), "-e", builderOracle, modules)
+	command := exec.CommandContext(t.Context(), node, "-e", builderOracle, modules)
 	command.Stdin, command.Stderr = bytes.NewReader(inputs.Bytes()), os.Stderr
 	output, err := command.Output()
 	if err != nil {
