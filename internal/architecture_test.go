@@ -16,11 +16,11 @@ import (
 var order = strings.Fields(`
 	cli console mcpserver
 	app
-	admin operate scan testrun templates author knowledge
+	admin operate scan testrun templates folder author knowledge
 	config
 	gate audit policy
 	catalogsync nodepack store n8n
-	repair sdkcode registry suite sandbox diagnose draw check shape reach edit layout diff search
+	repair sdkcode registry suite sandbox diagnose draw check shape reach edit layout merge diff search
 	workfile sarif redact catalog workflow js python secretref textfile suggest problem jsontree
 `)
 

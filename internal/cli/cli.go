@@ -22,6 +22,7 @@ const (
 	// exitFindings is for a command that did its job and found something wrong.
 	exitFindings
 	exitFailure
+	exitUnfinished
 )
 
 // These end a command that has already printed why, with exitFindings and exitFailure.
@@ -55,6 +56,7 @@ func Run(ctx context.Context, p Process) int {
 	root.AddCommand(policyCommand(p))
 	root.AddCommand(scanCommand(p))
 	root.AddCommand(testCommand(p))
+	root.AddCommand(pullCommand(p), planCommand(p), pushCommand(p), diffCommand(p))
 	root.SetArgs(p.Args)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
@@ -63,6 +65,8 @@ func Run(ctx context.Context, p Process) int {
 		return exitOK
 	case errors.Is(err, errFindings):
 		return exitFindings
+	case errors.Is(err, errUnfinished):
+		return exitUnfinished
 	case errors.Is(err, errReported):
 		return exitFailure
 	default:

@@ -1,0 +1,163 @@
+// Package folder keeps a folder of workflow files in step with an instance.
+package folder
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/author"
+	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/redact"
+	"github.com/sluice-mcp/sluice/internal/workflow"
+)
+
+// Service works on one instance.
+type Service struct {
+	Author  *author.Service
+	Catalog *catalog.Catalog
+	// Veil makes a new veil. Each workflow gets its own, so that a file does not depend on what else was read.
+	Veil func() *redact.Veil
+}
+
+// Filter chooses workflows by whole name and by tag. The zero value chooses all.
+type Filter struct{ Names, Tags []string }
+
+func (f Filter) takes(wf *workflow.Workflow) bool {
+	tags := tagsOf(wf)
+	return (len(f.Names) == 0 || slices.Contains(f.Names, wf.Name())) && !slices.ContainsFunc(f.Tags, func(tag string) bool { return !slices.Contains(tags, tag) })
+}
+
+// Request is a pull, a plan or a push.
+type Request struct {
+	Dir string
+	Filter
+	// Overwrite makes the receiving side like the other, without a merge.
+	Overwrite bool
+	// Code makes a pull write new files as code.
+	Code           bool
+	Publish, Prune bool
+}
+
+// State is what became, or would become, of one workflow.
+type State string
+
+// The states.
+const (
+	Unchanged State = "unchanged"
+	Create    State = "create"
+	Update    State = "update"
+	Delete    State = "delete"
+	Kept      State = "kept"
+	Conflict  State = "conflict"
+	Pending   State = "pending"
+	Failed    State = "error"
+)
+
+// Item reports on one workflow.
+type Item struct {
+	File  string `json:"file"`
+	ID    string `json:"id,omitzero"`
+	State State  `json:"state"`
+	// Publish says that the draft was, or would be, published.
+	Publish bool     `json:"publish,omitzero"`
+	Changes []string `json:"changes,omitzero"`
+	// Reach is what the workflow can newly touch.
+	Reach    []string         `json:"reach,omitzero"`
+	Findings []author.Finding `json:"findings,omitzero"`
+	Notes    []string         `json:"notes,omitzero"`
+	// Operation waits for a person.
+	Operation string `json:"operation,omitzero"`
+}
+
+func (i *Item) end(state State, notes ...string) { i.State, i.Notes = state, append(i.Notes, notes...) }
+
+// Stuck reports whether a person has to mend something.
+func (i *Item) Stuck() bool { return i.State == Conflict || i.State == Failed }
+
+// session is one command's view of the instance.
+type session struct {
+	Service
+	Request
+	// listed holds the workflows that may be read, by id, and named the ids of those that are not archived.
+	listed map[string]*workflow.Workflow
+	named  map[string][]string
+	// credentialsErr matters only once a name has to be looked up.
+	credentials    []n8n.Credential
+	credentialsErr error
+}
+
+func (s Service) call(tool string) gate.Request {
+	return gate.Request{Actor: "cli", Tool: tool, Catalog: s.Catalog, Veil: s.Veil()}
+}
+
+func (s Service) open(ctx context.Context, r Request) (*session, error) {
+	v := &session{Service: s, Request: r, listed: map[string]*workflow.Workflow{}, named: map[string][]string{}}
+	call, isCopy := s.call("n8n_list_workflows"), s.Author.Gate.Copies(ctx)
+	for wf, err := range s.Author.Reader.AllWorkflows(ctx, n8n.WorkflowFilter{ExcludePinnedData: true}) {
+		if err != nil {
+			return nil, err
+		}
+		// Another installation's copies are known by their names alone.
+		if isCopy(wf) || strings.HasPrefix(wf.Name(), gate.CopyPrefix) || s.Author.Gate.MayRead(call, wf) != nil || v.listed[wf.ID()] != nil {
+			continue
+		}
+		if v.listed[wf.ID()] = wf; !wf.Archived() {
+			v.named[wf.Name()] = append(v.named[wf.Name()], wf.ID())
+		}
+	}
+	v.credentials, v.credentialsErr = s.Author.Reader.Credentials(ctx)
+	return v, nil
+}
+
+func (s *session) has(id string) bool { return s.listed[id] != nil && !s.listed[id].Archived() }
+
+// chosen lists what the filter takes, in an order that does not depend on n8n's.
+func (s *session) chosen() (list []*workflow.Workflow) {
+	for id, wf := range s.listed {
+		if s.has(id) && s.takes(wf) {
+			list = append(list, wf)
+		}
+	}
+	slices.SortFunc(list, func(a, b *workflow.Workflow) int {
+		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.ID(), b.ID()))
+	})
+	return list
+}
+
+// remote is a stored workflow as it is, with its secrets hidden, and as a file would hold it.
+type remote struct {
+	stored, hidden, portable *workflow.Workflow
+	veil                     *redact.Veil
+}
+
+func (s *session) read(ctx context.Context, id string) (*remote, error) {
+	stored, err := s.Author.Gate.Workflow(ctx, s.call("n8n_get_workflow"), id)
+	if err != nil {
+		return nil, err
+	}
+	return s.view(stored), nil
+}
+
+func (s *session) view(stored *workflow.Workflow) *remote {
+	r := &remote{stored: stored, veil: s.Veil()}
+	r.hidden = r.veil.Workflow(stored)
+	r.portable = s.nameReferences(tidy(marked(r.hidden)))
+	return r
+}
+
+// idNamed returns the one workflow with the name, or "" if there is none.
+func (s *session) idNamed(name string) (string, error) {
+	switch ids := s.named[name]; len(ids) {
+	case 0:
+		return "", nil
+	case 1:
+		return ids[0], nil
+	default:
+		return "", problem.New(problem.InvalidArguments, "the instance has %d workflows named %q", len(ids), name).WithHint("Give them names of their own.")
+	}
+}
