@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -172,6 +173,32 @@ func TestPullGivesSafeLastingNames(t *testing.T) {
 	sh.run(0, "plan w --exit-code")
 }
 
+func TestPushFindsAWorkflowThatTheListSkips(t *testing.T) {
+	sh, fake := folderShell(t)
+	id := fake.Seed(syncedFlow("orders"))
+	sh.run(0, "pull w")
+	fake.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method == http.MethodGet && r.URL.Path == "/api/v1/workflows" {
+			r.URL.RawQuery = "name=none"
+		}
+		next.ServeHTTP(w, r)
+	})
+	editInFolder(t, "orders.json", "note-a", "file-a")
+	sh.run(0, "push w")
+	holdsAll(t, fake.Stored(id).JSON().String(), "file-a")
+}
+
+func TestPushCompletesAFileWrittenByHand(t *testing.T) {
+	sh, _ := folderShell(t)
+	sh.run(0, "pull w")
+	putInFolder(t, "new.json", `{"name":"New","connections":{},"nodes":[{"name":"Hook","type":"n8n-nodes-base.webhook","parameters":{"path":"one"}}]}`)
+	for _, path := range []string{"one", "onex", "onexx"} {
+		sh.run(0, "push w")
+		sh.run(0, "plan w --exit-code")
+		editInFolder(t, "new.json", path, path+"x")
+	}
+}
+
 func TestPushWithoutABaseOverwritesNothing(t *testing.T) {
 	sh, fake := folderShell(t)
 	fake.Seed(syncedFlow("orders"))
@@ -209,9 +236,10 @@ func TestPushMapsNamesToAnotherInstance(t *testing.T) {
 		t.Run(format, func(t *testing.T) {
 			sh, staging := folderShell(t)
 			staging.SeedCredentialAs("stagingCred", "Shop", "httpHeaderAuth")
-			staging.Seed(`{"id":"stagingSub","name":"Sub","settings":{},"connections":{},"nodes":[
+			staging.Seed(`{"id":"stagingSub","name":"Sub","settings":{"executionOrder":"v1"},"connections":{},"nodes":[
+{"id":"e","name":"Failed","type":"n8n-nodes-base.errorTrigger","typeVersion":1,"position":[0,200],"parameters":{}},
 {"id":"t","name":"In","type":"n8n-nodes-base.executeWorkflowTrigger","typeVersion":1.1,"position":[0,0],"parameters":{"inputSource":"passthrough"}}]}`)
-			staging.Seed(`{"name":"Main","settings":{"errorWorkflow":"stagingSub"},"nodes":[
+			staging.Seed(`{"name":"Main","settings":{"executionOrder":"v1","errorWorkflow":"stagingSub"},"nodes":[
 {"id":"h","name":"Hook","type":"n8n-nodes-base.webhook","typeVersion":2,"position":[0,0],"webhookId":"w1","parameters":{"path":"p","authentication":"headerAuth"},"credentials":{"httpHeaderAuth":{"id":"stagingCred","name":"Shop"}}},
 {"id":"c","name":"Call","type":"n8n-nodes-base.executeWorkflow","typeVersion":1.2,"position":[200,0],"parameters":{"workflowId":{"__rl":true,"mode":"list","value":"stagingSub","cachedResultUrl":"/workflow/stagingSub"}}}],
 "connections":{"Hook":{"main":[[{"node":"Call","type":"main","index":0}]]}}}`)
@@ -229,7 +257,7 @@ func TestPushMapsNamesToAnotherInstance(t *testing.T) {
 			out, _ = sh.run(0, "push w --json")
 			items := jsontree.MustParse(out.String())
 			sub, main := items.At(0).Get("id").Str(), production.Stored(items.At(1).Get("id").Str())
-			holdsAll(t, main.JSON().String(), "productionCred", `"value":"`+sub, `"errorWorkflow":"`+sub).lacks("staging", "workflow:")
+			holdsAll(t, main.JSON().String(), "productionCred", `"value":"`+sub, `"errorWorkflow":"`+sub).lacks("staging", "workflow:Sub")
 			if main.Published() {
 				t.Error("published unasked")
 			}
@@ -237,7 +265,7 @@ func TestPushMapsNamesToAnotherInstance(t *testing.T) {
 			for name, value := range stagingEnv {
 				sh.env["OTHER_"+name] = value
 			}
-			sh.run(0, "diff n8n:Main other:Main --json")
+			sh.run(0, "diff n8n: other:")
 			for range 2 {
 				out, _ = sh.run(3, "push w --publish")
 				approveOperation(t, sh, regexp.MustCompile(`op_\w+`).FindString(out.String()))

@@ -2,6 +2,7 @@ package folder
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -19,7 +20,6 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
-	"github.com/sluice-mcp/sluice/internal/sdkcode"
 	"github.com/sluice-mcp/sluice/internal/textfile"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
@@ -72,25 +72,6 @@ func readFile(name string) (*file, error) {
 	return f, nil
 }
 
-// tagsLine starts the first line of a code file whose workflow has tags, for which the language has no word.
-const tagsLine = "// tags: "
-
-func compile(source string) (*workflow.Workflow, error) {
-	compiled, err := sdkcode.Compile(source)
-	if err != nil {
-		return nil, err
-	}
-	first, _, _ := strings.Cut(source, "\n")
-	if list, tagged := strings.CutPrefix(first, tagsLine); tagged {
-		tags, err := jsontree.ParseText(list)
-		if err != nil || !tags.Is(jsontree.Array) {
-			return nil, errors.New(`line 1: write tags as a JSON list, such as ["billing"]`)
-		}
-		compiled.Workflow.JSON().Set("tags", tags)
-	}
-	return compiled.Workflow, nil
-}
-
 // checkShape refuses what would otherwise be read as "all of it was removed".
 func checkShape(wf *workflow.Workflow) error {
 	root := wf.JSON()
@@ -138,7 +119,7 @@ func (s *session) baseDir() string {
 func (s *session) basePath(id string) string { return filepath.Join(s.baseDir(), digest(id)+".json") }
 
 // load reads the folder and gives each file its base. A base whose file is gone is a file without a workflow.
-func (s *session) load() ([]*file, error) {
+func (s *session) load(ctx context.Context) ([]*file, error) {
 	files, err := readFolder(s.Dir)
 	if err != nil {
 		return nil, err
@@ -146,6 +127,11 @@ func (s *session) load() ([]*file, error) {
 	bases, err := s.readBases()
 	if err != nil {
 		return nil, err
+	}
+	for _, b := range bases {
+		if err := s.recheck(ctx, b.id); err != nil {
+			return nil, err
+		}
 	}
 	// A file that was moved or converted is known by its workflow's name.
 	for _, same := range []func(f, b *file) bool{
@@ -160,6 +146,14 @@ func (s *session) load() ([]*file, error) {
 			}
 			return i >= 0
 		})
+	}
+	for _, f := range files {
+		// A workflow that the list skipped would be created twice.
+		if name := f.workflow.Name(); f.base == nil && s.named[name] == nil && s.takes(f.workflow) {
+			if err := s.list(ctx, name); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return append(files, bases...), nil
 }
@@ -218,12 +212,9 @@ func (s *session) saveBase(f *file, base *workflow.Workflow) error {
 func (s *session) write(f *file, wf *workflow.Workflow) error {
 	text := append(wf.JSON().Indented("  "), '\n')
 	if isCode(f.path) {
-		code, err := sdkcode.Generate(s.Catalog, wf)
+		code, err := generate(s.Catalog, wf)
 		if err != nil {
 			return err
-		}
-		if tags := wf.JSON().Get("tags"); tags != nil {
-			code = tagsLine + strings.NewReplacer("\u2028", `\u2028`, "\u2029", `\u2029`).Replace(tags.String()) + "\n" + code
 		}
 		text = []byte(code)
 	}

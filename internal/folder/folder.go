@@ -97,21 +97,52 @@ func (s Service) call(tool string) gate.Request {
 
 func (s Service) open(ctx context.Context, r Request) (*session, error) {
 	v := &session{Service: s, Request: r, listed: map[string]*workflow.Workflow{}, named: map[string][]string{}}
-	call, isCopy := s.call("n8n_list_workflows"), s.Author.Gate.Copies(ctx)
-	for wf, err := range s.Author.Reader.AllWorkflows(ctx, n8n.WorkflowFilter{ExcludePinnedData: true}) {
-		if err != nil {
+	// A name is also asked for by itself, as the whole list may skip it.
+	for _, name := range append([]string{""}, r.Names...) {
+		if err := v.list(ctx, name); err != nil {
 			return nil, err
-		}
-		// Another installation's copies are known by their names alone.
-		if isCopy(wf) || strings.HasPrefix(wf.Name(), gate.CopyPrefix) || s.Author.Gate.MayRead(call, wf) != nil || v.listed[wf.ID()] != nil {
-			continue
-		}
-		if v.listed[wf.ID()] = wf; !wf.Archived() {
-			v.named[wf.Name()] = append(v.named[wf.Name()], wf.ID())
 		}
 	}
 	v.credentials, v.credentialsErr = s.Author.Reader.Credentials(ctx)
 	return v, nil
+}
+
+// list notes the workflows that have the text in their names.
+func (s *session) list(ctx context.Context, name string) error {
+	call := s.call("n8n_list_workflows")
+	for wf, err := range s.Author.Reader.AllWorkflows(ctx, n8n.WorkflowFilter{Name: name, ExcludePinnedData: true}) {
+		if err != nil {
+			return err
+		}
+		if s.Author.Gate.MayRead(call, wf) == nil {
+			s.note(wf)
+		}
+	}
+	return nil
+}
+
+func (s *session) note(wf *workflow.Workflow) {
+	// Another installation's temporary copies are known by their names alone.
+	if strings.HasPrefix(wf.Name(), gate.CopyPrefix) || s.listed[wf.ID()] != nil {
+		return
+	}
+	if s.listed[wf.ID()] = wf; !wf.Archived() {
+		s.named[wf.Name()] = append(s.named[wf.Name()], wf.ID())
+	}
+}
+
+// recheck asks for a workflow that was not listed: n8n's pages shift when one is deleted meanwhile.
+func (s *session) recheck(ctx context.Context, id string) error {
+	if s.listed[id] != nil {
+		return nil
+	}
+	wf, err := s.Author.Gate.Workflow(ctx, s.call("n8n_get_workflow"), id)
+	if err == nil {
+		s.note(wf)
+	} else if !problem.Is(err, problem.NotFound) && !problem.Is(err, problem.Denied) && !problem.Is(err, problem.Forbidden) {
+		return err
+	}
+	return nil
 }
 
 func (s *session) has(id string) bool { return s.listed[id] != nil && !s.listed[id].Archived() }
@@ -139,6 +170,11 @@ func (s *session) read(ctx context.Context, id string) (*remote, error) {
 	stored, err := s.Author.Gate.Workflow(ctx, s.call("n8n_get_workflow"), id)
 	if err != nil {
 		return nil, err
+	}
+	for value := range references(stored) {
+		if err := s.recheck(ctx, value.Text()); err != nil {
+			return nil, err
+		}
 	}
 	return s.view(stored), nil
 }

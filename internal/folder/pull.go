@@ -26,7 +26,7 @@ func (s Service) Pull(ctx context.Context, r Request) ([]*Item, error) {
 	if err := os.MkdirAll(r.Dir, 0o750); err != nil {
 		return nil, err
 	}
-	files, err := v.load()
+	files, err := v.load(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func (s Service) plan(ctx context.Context, r Request) (*pusher, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := v.load()
+	files, err := v.load(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,8 @@ type merger struct {
 // Workflows returns what theirs becomes with the changes that lead from base to ours, or else the conflicts, a
 // sentence each. Nodes keep the ids and the order that they have in theirs. Where both moved a node, ours wins.
 func Workflows(baseVersion, ourVersion, theirVersion *workflow.Workflow) (*workflow.Workflow, []string) {
-	m := &merger{versions: [3]*workflow.Workflow{baseVersion, ourVersion, theirVersion}, of: map[*jsontree.Value]*node{}}
+	// Nodes are known by their addresses, which the versions must not share.
+	m := &merger{versions: [3]*workflow.Workflow{baseVersion, ourVersion.Clone(), theirVersion.Clone()}, of: map[*jsontree.Value]*node{}}
 	for _, side := range []int{base, theirs, ours} {
 		m.pair(side)
 	}
