@@ -138,7 +138,6 @@ func TestPushKeepsEachSecretInItsPlace(t *testing.T) {
 	sh, fake := folderShell(t)
 	id := fake.Seed(syncedFlow("orders"))
 	sh.run(0, "pull w")
-	editInFolder(t, "orders.json", "api.example.com", "elsewhere.example.com")
 	editInFolder(t, "orders.json", "X-Api-Key", "X-Other-Key")
 	out, _ := sh.run(1, "push w")
 	out.has("no secret there")
@@ -244,6 +243,7 @@ func TestPushMapsNamesToAnotherInstance(t *testing.T) {
 {"id":"c","name":"Call","type":"n8n-nodes-base.executeWorkflow","typeVersion":1.2,"position":[200,0],"parameters":{"workflowId":{"__rl":true,"mode":"list","value":"stagingSub","cachedResultUrl":"/workflow/stagingSub"}}}],
 "connections":{"Hook":{"main":[[{"node":"Call","type":"main","index":0}]]}}}`)
 			sh.run(0, "pull w --format "+format)
+			sh.run(0, "validate w")
 			stagingEnv, production := sh.env, n8nfake.New(t, nil)
 			sh.env = mcptest.NewEnv(t, production.Config())
 			out, _ := sh.run(1, "push w")
