@@ -292,3 +292,15 @@ func approveOperation(t *testing.T, sh *shell, id string) {
 		t.Fatal(err)
 	}
 }
+
+func TestPullLeavesOutWhatThePolicyHides(t *testing.T) {
+	sh, fake := folderShell(t)
+	fake.Seed(syncedFlow("orders"))
+	fake.Seed(`{"tags":[{"name":"hr"}],` + syncedFlow("payroll")[1:])
+	rules := "policy:\n  rules:\n    - {name: hide, deny: {effect: read, tag: hr}}\n"
+	if err := os.WriteFile(filepath.Join(sh.env["SLUICE_HOME"], "config.yaml"), []byte(rules), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	sh.run(0, "pull w")
+	holdsAll(t, fmt.Sprint(folderBytes(t)), "orders").lacks("payroll")
+}
