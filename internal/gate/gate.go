@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
@@ -61,6 +62,8 @@ func (g *Gate) Register(blank func() Action) { g.actions[blank().Kind()] = blank
 type Request struct {
 	Actor string
 	Tool  string
+	// Access is the actor's membership of the organisation; nil for a single user.
+	Access *identity.Membership
 	// Reason is the caller's own word for the approver. It never affects a decision.
 	Reason string
 	// DryRun stops after the decision, and records nothing.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 )
 
@@ -41,19 +40,6 @@ var ErrAuditSeal = errors.New("the audit trail's seal was removed or changed")
 
 // Environment is the id of the environment that the store shows.
 func (s *Store) Environment() string { return s.env }
-
-// startAudit seals an empty chain in a database that holds nothing yet. As nothing else makes a seal,
-// a missing one always means that it was removed.
-func (tx *Tx) startAudit() error {
-	var used bool
-	err := tx.row(`SELECT EXISTS (SELECT 1 FROM organizations) OR EXISTS (SELECT 1 FROM environments)
-		OR EXISTS (SELECT 1 FROM operations) OR EXISTS (SELECT 1 FROM snapshots)`).Scan(&used)
-	if err != nil || used {
-		return err
-	}
-	origin := AuditLink{Hash: strings.Repeat("0", 64)}
-	return tx.exec(`INSERT INTO audit_tips (org_id, sealed) VALUES ($1, $2)`, tx.org, tx.sealEnds(AuditEnds{origin, origin}))
-}
 
 // AuditEnds returns the sealed ends, or ErrAuditSeal.
 func (tx *Tx) AuditEnds() (e AuditEnds, err error) {

@@ -81,7 +81,7 @@ func (tx *Tx) loadKey(key string) error {
 		return err
 	}
 	if fresh {
-		return errors.Join(tx.exec(`INSERT INTO key_check (sealed) VALUES ($1)`, tx.box.seal(nil, label)), tx.startAudit())
+		return tx.exec(`INSERT INTO key_check (sealed) VALUES ($1)`, tx.box.seal(nil, label))
 	}
 	if _, err := tx.box.open(check, label); err != nil {
 		return errors.New("it was encrypted with another key; put back its key file or SLUICE_KEY")

@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -25,15 +26,14 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// defaultOrg is the one organisation of a single user.
-const defaultOrg = "default"
-
 // Store is the database, seen from one organisation and environment.
 type Store struct {
 	db       *sql.DB
 	home     string
 	box      *box
 	presence *presence
+	// views holds what For has returned.
+	views    *sync.Map
 	org, env string
 }
 
@@ -69,7 +69,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		return nil, problem.New(problem.NotConfigured, "Sluice has no folder for its database").WithHint("Set SLUICE_HOME.")
 	}
 	sum := sha256.Sum256([]byte(o.BaseURL))
-	s := &Store{home: o.Home, presence: &presence{}, org: defaultOrg, env: "env_" + hex.EncodeToString(sum[:8])}
+	s := &Store{home: o.Home, presence: &presence{}, views: &sync.Map{}, org: DefaultOrg, env: "env_" + hex.EncodeToString(sum[:8])}
 	if err := s.open(ctx, o); err != nil {
 		if s.db != nil {
 			err = errors.Join(err, s.db.Close())
@@ -113,9 +113,7 @@ func (s *Store) open(ctx context.Context, o Options) error {
 		if err := tx.loadKey(o.Key); err != nil {
 			return err
 		}
-		return errors.Join(
-			tx.exec(`INSERT INTO organizations (id, name) VALUES ($1, $1) ON CONFLICT DO NOTHING`, s.org),
-			tx.exec(`INSERT INTO environments (org_id, id, base_url) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, s.org, s.env, o.BaseURL))
+		return tx.found(o.BaseURL)
 	})
 }
 

@@ -1,0 +1,95 @@
+// Package identity knows who callers are, and what their roles let them do.
+package identity
+
+import (
+	"path"
+	"slices"
+)
+
+// Role is a set of capabilities.
+type Role string
+
+// The roles.
+const (
+	Viewer   Role = "viewer"
+	Operator Role = "operator"
+	Author   Role = "author"
+	Approver Role = "approver"
+	Admin    Role = "admin"
+)
+
+// Roles lists them all.
+var Roles = []Role{Viewer, Operator, Author, Approver, Admin}
+
+// Capability is something that a role allows.
+type Capability string
+
+// The capabilities.
+const (
+	// See is reading the registry, operations, metrics and audit events.
+	See Capability = "see"
+	// Operate is preparing, executing and cancelling runs of registered workflows.
+	Operate Capability = "operate"
+	// Inspect is reading the instance itself: workflows, executions, tables.
+	Inspect Capability = "inspect"
+	// Build is changing the instance, as far as the gate allows.
+	Build           Capability = "build"
+	RequestApproval Capability = "request approval"
+	Approve         Capability = "approve"
+	// Administer is retrying, reconciling, and verifying and exporting the audit trail.
+	Administer Capability = "administer"
+)
+
+var capabilities = map[Role][]Capability{
+	Viewer:   {See},
+	Operator: {See, Operate, RequestApproval},
+	Author:   {See, Inspect, Build, RequestApproval},
+	Approver: {See, RequestApproval, Approve},
+	Admin:    {See, Operate, Inspect, Build, RequestApproval, Approve, Administer},
+}
+
+// Principal is a person or a service.
+type Principal struct {
+	ID string `json:"principal_id"`
+	// Kind is "user" or "service".
+	Kind        string `json:"kind"`
+	DisplayName string `json:"display_name"`
+}
+
+// Membership is what one principal may do in one organisation. A nil one is the single user's, who may do everything.
+type Membership struct {
+	PrincipalID string `json:"principal_id"`
+	Org         string `json:"organization_id"`
+	Roles       []Role `json:"roles"`
+	// WorkflowScope is a glob over registry ids and workflow names, and Environments are names or "*".
+	WorkflowScope string   `json:"workflow_scope"`
+	Environments  []string `json:"environment_scope"`
+}
+
+// Can reports whether one of the roles has the capability.
+func (m *Membership) Can(c Capability) bool {
+	return m == nil || slices.ContainsFunc(m.Roles, func(r Role) bool { return slices.Contains(capabilities[r], c) })
+}
+
+// Reaches reports whether the environment is in scope.
+func (m *Membership) Reaches(environment string) bool {
+	return m == nil || slices.Contains(m.Environments, "*") || slices.Contains(m.Environments, environment)
+}
+
+// Unscoped reports whether every workflow is in scope.
+func (m *Membership) Unscoped() bool { return m == nil || m.WorkflowScope == "*" }
+
+// Covers reports whether a registry id or a workflow's name is in scope.
+func (m *Membership) Covers(name string) bool {
+	if m.Unscoped() {
+		return true
+	}
+	matched, _ := path.Match(m.WorkflowScope, name) // a malformed scope covers nothing
+	return matched
+}
+
+// Caller is a principal with its memberships, as they are now.
+type Caller struct {
+	Principal
+	Memberships []*Membership
+}

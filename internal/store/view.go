@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+)
+
+// DefaultOrg is the one organisation of a single user.
+const DefaultOrg = "default"
+
+// nobody is the organisation of what belongs to none, and the environment of what belongs to a whole organisation.
+const nobody = "-"
+
+// Organization is the id of the organisation that the store shows.
+func (s *Store) Organization() string { return s.org }
+
+// For returns the same database as seen from another organisation and environment, which it creates if they are new.
+// The view shares the connections, and is not closed.
+func (s *Store) For(ctx context.Context, org, environment string) (*Store, error) {
+	key := [2]string{org, environment}
+	if known, ok := s.views.Load(key); ok {
+		return known.(*Store), nil //nolint:errcheck // Nothing else is stored.
+	}
+	view := *s
+	view.org, view.env = org, environment
+	if err := view.Update(ctx, func(tx *Tx) error { return tx.found("") }); err != nil {
+		return nil, err
+	}
+	s.views.Store(key, &view)
+	return &view, nil
+}
+
+// OrgWide is For the rows that belong to an organisation and to none of its environments.
+func (s *Store) OrgWide(ctx context.Context, org string) (*Store, error) {
+	return s.For(ctx, org, nobody)
+}
+
+// System is For the rows that belong to no organisation, such as principals.
+func (s *Store) System(ctx context.Context) (*Store, error) { return s.For(ctx, nobody, nobody) }
+
+// OrgWide is Store.OrgWide within a transaction.
+func (tx *Tx) OrgWide() *Tx { return tx.In(nobody) }
+
+// found adds the transaction's organisation and environment if they are new. Only a new organisation gets
+// an audit seal, so a missing one always means that it was removed.
+func (tx *Tx) found(baseURL string) error {
+	result, err := tx.tx.ExecContext(tx.ctx, `INSERT INTO organizations (id, name) VALUES ($1, $1) ON CONFLICT DO NOTHING`, tx.org)
+	if err != nil {
+		return err
+	}
+	added, err := result.RowsAffected()
+	if err == nil && added == 1 {
+		origin := AuditLink{Hash: strings.Repeat("0", 64)}
+		err = tx.exec(`INSERT INTO audit_tips (org_id, sealed) VALUES ($1, $2)`, tx.org, tx.sealEnds(AuditEnds{origin, origin}))
+	}
+	const add = `INSERT INTO environments (org_id, id, base_url) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+	return errors.Join(err, tx.exec(add, tx.org, nobody, ""), tx.exec(add, tx.org, tx.env, baseURL))
+}
