@@ -80,7 +80,7 @@ func (tx *Tx) loadKey(key string) error {
 	if tx.box, err = newBox(key); err != nil {
 		return err
 	}
-	if fresh {
+	if tx.newKey = fresh; fresh {
 		return tx.exec(`INSERT INTO key_check (sealed) VALUES ($1)`, tx.box.seal(nil, label))
 	}
 	if _, err := tx.box.open(check, label); err != nil {

@@ -150,6 +150,8 @@ type Tx struct {
 	*Store
 	ctx context.Context
 	tx  *sql.Tx
+	// newKey is set in the transaction that sets a database up.
+	newKey bool
 }
 
 // In returns the same transaction as seen from another environment of the organisation.

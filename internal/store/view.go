@@ -43,14 +43,14 @@ func (s *Store) System(ctx context.Context) (*Store, error) { return s.For(ctx, 
 func (tx *Tx) OrgWide() *Tx { return tx.In(nobody) }
 
 // found adds the transaction's organisation and environment if they are new. Only a new organisation gets
-// an audit seal, so a missing one always means that it was removed.
+// an audit seal, and the default one only in a new database, so a missing one always means that it was removed.
 func (tx *Tx) found(baseURL string) error {
 	result, err := tx.tx.ExecContext(tx.ctx, `INSERT INTO organizations (id, name) VALUES ($1, $1) ON CONFLICT DO NOTHING`, tx.org)
 	if err != nil {
 		return err
 	}
 	added, err := result.RowsAffected()
-	if err == nil && added == 1 {
+	if err == nil && added == 1 && (tx.org != DefaultOrg || tx.newKey) {
 		origin := AuditLink{Hash: strings.Repeat("0", 64)}
 		err = tx.exec(`INSERT INTO audit_tips (org_id, sealed) VALUES ($1, $2)`, tx.org, tx.sealEnds(AuditEnds{origin, origin}))
 	}
