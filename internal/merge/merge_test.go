@@ -84,7 +84,7 @@ func chain(changes ...change) *workflow.Workflow {
 
 func TestChangesToDifferentNodesAllSurvive(t *testing.T) {
 	for seed := range uint64(500) {
-		random := rand.New(rand.NewPCG(seed, 1)) //nolint:gosec // A seeded test.
+		random := rand.New(rand.NewPCG(seed, 1))
 		var own [2][]change
 		for i := range 8 {
 			id, side := fmt.Sprint("n", i), random.IntN(2)

@@ -28,7 +28,7 @@ func TestLiveN8NReadsGeneratedCodeAsTheSameWorkflow(t *testing.T) {
 		}
 		codes.Append(jsontree.NewString(code))
 	}
-	cmd := exec.CommandContext(t.Context(), node, "-e", parseEach, filepath.Join(modules, "@n8n", "workflow-sdk")) //nolint:gosec // the lab's own Node.js
+	cmd := exec.CommandContext(t.Context(), node, "-e", parseEach, filepath.Join(modules, "@n8n", "workflow-sdk"))
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(codes.Bytes()), t.Output()
 	out, err := cmd.Output()
 	if err != nil {
@@ -36,6 +36,6 @@ func TestLiveN8NReadsGeneratedCodeAsTheSameWorkflow(t *testing.T) {
 	}
 	results := jsontree.MustParse(string(out))
 	for seed, code := range codes.Strings() {
-		wantSameGraph(t, tangle(t, uint64(seed)), parsedWorkflow(t, results.At(seed).String()), code) //nolint:gosec // an index
+		wantSameGraph(t, tangle(t, uint64(seed)), parsedWorkflow(t, results.At(seed).String()), code)
 	}
 }

@@ -17,7 +17,7 @@ var awkwardPieces = []string{"'", `"`, "`", `\`, "${", "${$json.a}", "$(", "[", 
 // tangle makes a workflow with branches, joins, cycles, sub-nodes, and text that is hard to quote.
 func tangle(t *testing.T, seed uint64) *workflow.Workflow {
 	t.Helper()
-	random := rand.New(rand.NewPCG(seed, 1)) //nolint:gosec // seeded on purpose
+	random := rand.New(rand.NewPCG(seed, 1))
 	pick := func(among ...string) string { return among[random.IntN(len(among))] }
 	text := func() string {
 		return pick(awkwardPieces...) + pick(awkwardPieces...) + pick(awkwardPieces...) + pick(awkwardPieces...)

@@ -20,7 +20,7 @@ func (s *Store) Organization() string { return s.org }
 func (s *Store) For(ctx context.Context, org, environment string) (*Store, error) {
 	key := [2]string{org, environment}
 	if known, ok := s.views.Load(key); ok {
-		return known.(*Store), nil //nolint:errcheck // Nothing else is stored.
+		return known.(*Store), nil
 	}
 	view := *s
 	view.org, view.env = org, environment
