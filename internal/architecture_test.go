@@ -18,7 +18,7 @@ var order = strings.Fields(`
 	app
 	admin operate scan testrun templates folder author knowledge
 	config
-	gate identity audit policy
+	gate anchor notify identity audit policy
 	catalogsync nodepack store n8n
 	repair sdkcode registry suite sandbox diagnose draw check shape reach edit layout merge diff search
 	workfile sarif redact catalog workflow js python secretref textfile suggest problem jsontree

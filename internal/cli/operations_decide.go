@@ -71,9 +71,10 @@ func (p Process) decideOperation(ctx context.Context, desk *gate.Desk, id, verb 
 	if err != nil {
 		return nil, err
 	}
+	if err := op.MayDecide(nil); err != nil {
+		return nil, err
+	}
 	switch atAll, withinReach := op.Grantable(); {
-	case op.State != gate.PendingApproval:
-		return nil, problem.New(problem.ApprovalNotPending, "operation %s is %s, so there is nothing to decide", op.ID, op.State)
 	case decision.Grant != nil && !atAll:
 		return nil, problem.New(problem.InvalidArguments, "this operation can only be approved once, so leave out --for")
 	case decision.Grant != nil && decision.Grant.WithinReach && !withinReach:

@@ -44,7 +44,7 @@ func (g *Gate) admit(ctx context.Context, r Request, p *Plan, ruling Ruling) (*O
 				return err
 			} else if same != nil {
 				if op = same; op.State == Approved {
-					return g.start(tx, op, p.Action)
+					return g.start(tx, r, op, p.Action)
 				}
 				return nil
 			}
@@ -58,7 +58,7 @@ func (g *Gate) admit(ctx context.Context, r Request, p *Plan, ruling Ruling) (*O
 		if err := g.rule(tx, op); err != nil || op.State != Approved {
 			return err
 		}
-		return g.start(tx, op, p.Action)
+		return g.start(tx, r, op, p.Action)
 	})
 	if err != nil && !errors.As(err, new(*problem.Error)) {
 		err = problem.New(problem.Internal, "nothing was changed, because the change could not be snapshotted and recorded: %w", err)
@@ -75,12 +75,20 @@ func (g *Gate) newAdmission(ctx context.Context, db *store.Store, r Request, p *
 		Reason: fmt.Sprintf("%.*s", maxReason, r.Veil.Text(r.Reason)), Plan: p, Kind: p.Action.Kind(), Ruling: ruling, CreatedAt: created, ChangedAt: created,
 		ExecutionSeconds: g.Policy.Limits.ExecutionTTL.Seconds(),
 	}}
+	if r.Access != nil {
+		a.op.Requester = r.Access.PrincipalID
+	}
 	var err error
 	if a.action, err = jsontree.Marshal(p.Action); err != nil || ruling.Verdict != policy.Ask {
 		return a, err
 	}
+	if r.Access != nil {
+		if a.op.Ballot, err = g.ballot(ctx, a.op); err != nil {
+			return nil, err
+		}
+	}
 	a.op.ApproveBy = created.Add(g.Policy.Limits.ApprovalTTL)
-	a.digest = digest(db, r.Actor, r.Tool, a.op.Kind, p.Fingerprint, string(a.action))
+	a.digest = digest(db, r.Actor, r.Tool, a.op.Kind, p.Fingerprint, string(a.action), fmt.Sprint(ruling.Quorum))
 	if p.Review != nil {
 		review, err := p.Review(ctx)
 		if err != nil {
@@ -144,7 +152,7 @@ func (g *Gate) rule(tx *store.Tx, op *Operation) (err error) {
 }
 
 // start spends an approval: from here on the operation counts as sent.
-func (g *Gate) start(tx *store.Tx, op *Operation, action Action) (err error) {
+func (g *Gate) start(tx *store.Tx, r Request, op *Operation, action Action) (err error) {
 	if err := checkCount(tx, store.OperationFilter{Actor: op.Actor}, Executing, g.Policy.Limits.Concurrent); err != nil {
 		return err
 	}
@@ -161,5 +169,5 @@ func (g *Gate) start(tx *store.Tx, op *Operation, action Action) (err error) {
 			return err
 		}
 	}
-	return op.move(tx, Executing, op.Actor, nil)
+	return op.move(tx, Executing, r.Actor, nil)
 }

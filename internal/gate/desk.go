@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/store"
@@ -19,6 +20,8 @@ import (
 type Desk struct {
 	// Store opens the database on first use.
 	Store func(context.Context) (*store.Store, error)
+
+	member *identity.Membership
 }
 
 // Decision is a person's answer.
@@ -86,7 +89,7 @@ func (d *Desk) Operations(ctx context.Context, f Filter) ([]*Operation, error) {
 	if f.registered {
 		filter.TargetPrefix = Target{Type: EntryTarget}.key()
 	}
-	return settled(ctx, db, filter, cmp.Or(f.Limit, defaultListed))
+	return d.shown(ctx, db, filter, cmp.Or(f.Limit, defaultListed))
 }
 
 // settled reads operations, and writes only if one of them has lapsed.
@@ -115,7 +118,7 @@ func (d *Desk) Operation(ctx context.Context, id string) (*Operation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(found) == 0 {
+	if len(found) == 0 || !d.shows(db, found[0]) {
 		return nil, notFound(id)
 	}
 	return found[0], nil
@@ -126,6 +129,11 @@ func (d *Desk) Review(ctx context.Context, id string) (*Review, error) {
 	db, err := d.Store(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if d.member != nil {
+		if _, err := d.Operation(ctx, id); err != nil {
+			return nil, err
+		}
 	}
 	stored, err := store.Get(ctx, db, func(tx *store.Tx) ([]byte, error) { return tx.OperationPart(id, store.Review) })
 	review := &Review{}
@@ -146,6 +154,10 @@ func (d *Desk) change(ctx context.Context, id string, change func(*store.Tx, *Op
 		if op, err = load(tx, id); err != nil {
 			return err
 		}
+		if !d.shows(db, op) {
+			op = nil
+			return notFound(id)
+		}
 		if before := op.State; op.lapsed(db) {
 			// The lapse is kept, and it is the answer.
 			err = op.settle(tx)
@@ -160,17 +172,28 @@ func (d *Desk) change(ctx context.Context, id string, change func(*store.Tx, *Op
 }
 
 // Decide records a person's answer. No tool leads here: only a terminal, the console and Answer do.
+// At a member's desk it is that member's vote, and leaves the operation pending short of its quorum.
 func (d *Desk) Decide(ctx context.Context, id string, decision Decision) (*Operation, error) {
-	return d.change(ctx, id, func(tx *store.Tx, op *Operation) error { return op.decide(tx, decision) })
+	return d.change(ctx, id, func(tx *store.Tx, op *Operation) error { return op.decide(tx, d.member, decision) })
 }
 
-func (op *Operation) decide(tx *store.Tx, d Decision) error {
-	if op.State != PendingApproval {
-		return problem.New(problem.ApprovalNotPending, "operation %s is %s, so there is nothing to decide", op.ID, op.State)
+func (op *Operation) decide(tx *store.Tx, m *identity.Membership, d Decision) error {
+	if err := op.MayDecide(m); err != nil {
+		return err
+	}
+	if m != nil {
+		d.By = m.PrincipalID
+	}
+	if !d.Approved {
+		d.Grant = nil
 	}
 	d.At, d.Note = now(), fmt.Sprintf("%.*s", maxReason, d.Note)
+	if op.Ballot != nil {
+		if decisive, err := op.vote(tx, d); err != nil || !decisive {
+			return err
+		}
+	}
 	if op.Decision = &d; !d.Approved {
-		d.Grant = nil
 		return op.move(tx, Rejected, d.By, nil)
 	}
 	if d.Grant != nil {
@@ -186,7 +209,12 @@ func (op *Operation) decide(tx *store.Tx, d Decision) error {
 
 // Cancel ends an operation that has not been sent.
 func (d *Desk) Cancel(ctx context.Context, id, actor string) (*Operation, error) {
-	return d.change(ctx, id, func(tx *store.Tx, op *Operation) error { return op.move(tx, Canceled, actor, nil) })
+	return d.change(ctx, id, func(tx *store.Tx, op *Operation) error {
+		if !op.ControlledBy(d.member) {
+			return notFound(id)
+		}
+		return op.move(tx, Canceled, actor, nil)
+	})
 }
 
 // Challenge returns a token that a host must send back with its user's answer to one call. It is never shown to the model.
@@ -219,7 +247,7 @@ func (d *Desk) Answer(ctx context.Context, token, call string, decision *Decisio
 			op.Challenge = ""
 			return op.save(tx, op.State)
 		default:
-			return op.decide(tx, *decision)
+			return op.decide(tx, nil, *decision)
 		}
 	})
 	if problem.Is(err, problem.OperationNotFound) || err == nil && !asked {

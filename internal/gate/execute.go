@@ -14,35 +14,37 @@ import (
 	"github.com/sluice-mcp/sluice/internal/store"
 )
 
-// Operation returns one of the caller's own operations, with what can be found out by now if it is UNKNOWN.
+// Operation returns an operation that the caller may see, with what can be found out by now if it is UNKNOWN.
 func (g *Gate) Operation(ctx context.Context, r Request, id string) (*Operation, error) {
 	db, err := g.Desk.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	op, err := g.Desk.Operation(ctx, id)
+	op, err := g.Desk.As(r.Access).Operation(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if op.Environment != db.Environment() || op.Actor != r.Actor || g.Mode == policy.Operate && !op.Registered() {
+	if op.Environment != db.Environment() || r.Access == nil && op.Actor != r.Actor || g.registeredOnly(r) && !op.Registered() {
 		return nil, notFound(id)
 	}
 	return g.reconciled(ctx, r, db, op), nil
 }
 
-// Operations lists the caller's own operations.
+// Operations lists a single user's own operations, or those that a member may see.
 func (g *Gate) Operations(ctx context.Context, r Request, f Filter) ([]*Operation, error) {
 	db, err := g.Desk.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f.environment, f.actor, f.registered = db.Environment(), r.Actor, g.Mode == policy.Operate
-	return g.Desk.Operations(ctx, f)
+	if f.environment, f.registered = db.Environment(), g.registeredOnly(r); r.Access == nil {
+		f.actor = r.Actor
+	}
+	return g.Desk.As(r.Access).Operations(ctx, f)
 }
 
-// Cancel ends one of the caller's own operations that has not been sent.
+// Cancel ends an operation that the caller controls and that has not been sent.
 func (g *Gate) Cancel(ctx context.Context, r Request, id string) (*Operation, error) {
-	if _, err := g.Operation(ctx, r, id); err != nil {
+	if _, err := g.controlled(ctx, r, id); err != nil {
 		return nil, err
 	}
 	return g.Desk.Cancel(ctx, id, r.Actor)
@@ -68,7 +70,7 @@ func (g *Gate) Await(ctx context.Context, r Request, id string, patience time.Du
 // Execute sends an approved operation, if its target is still as it was and the policy has not come to deny it.
 // The operation is returned whenever it exists, so that a failure can be told with its state.
 func (g *Gate) Execute(ctx context.Context, r Request, id string) (*Operation, error) {
-	op, err := g.Operation(ctx, r, id)
+	op, err := g.controlled(ctx, r, id)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +90,7 @@ func (g *Gate) Execute(ctx context.Context, r Request, id string) (*Operation, e
 	}
 	action, refusal, err := g.recheck(ctx, r, db, op)
 	if err != nil {
+		g.noteDrift(ctx, db, op, err)
 		// Another process may have sent it meanwhile, which is the better answer.
 		if now, _ := g.Desk.Operation(ctx, id); now != nil && now.State != Approved {
 			return now, now.unusable()
@@ -101,7 +104,7 @@ func (g *Gate) Execute(ctx context.Context, r Request, id string) (*Operation, e
 		case refusal != nil:
 			return op.move(tx, Canceled, system, refusal)
 		default:
-			return g.start(tx, op, action)
+			return g.start(tx, r, op, action)
 		}
 	})
 	if err != nil {
@@ -119,11 +122,13 @@ func (g *Gate) recheck(ctx context.Context, r Request, db *store.Store, op *Oper
 	if action, err = g.storedAction(ctx, db, op); err != nil {
 		return nil, nil, err
 	}
-	switch ruling := g.judge(Request{Actor: op.Actor, Tool: op.Tool}, op.Plan); {
+	switch ruling := g.judge(Request{Actor: op.Actor, Tool: op.Tool, Access: r.Access}, op.Plan); {
 	case ruling.Verdict == policy.Deny:
 		return action, ruling.refusal(), nil
 	case ruling.Verdict == policy.Ask && op.Decision == nil:
 		return action, problem.New(problem.ApprovalRequired, "nothing was done: by now this needs a person, as %s", ruling.Because()).WithHint("Prepare it again."), nil
+	case ruling.Quorum > op.Quorum():
+		return action, problem.New(problem.ApprovalRequired, "nothing was done: by now this needs %d approvals", ruling.Quorum).WithHint("Prepare it again."), nil
 	}
 	current, err := action.Current(ctx, g.turn(r, db, op))
 	if err == nil && current != op.Plan.Fingerprint {
@@ -181,7 +186,7 @@ func (g *Gate) dispatch(ctx context.Context, r Request, op *Operation, action Ac
 				return err
 			}
 		}
-		return op.move(tx, end, op.Actor, failure)
+		return op.move(tx, end, r.Actor, failure)
 	})
 	if err != nil {
 		g.Logger.Error("the end of an operation could not be recorded", "operation", op.ID, "error", err)

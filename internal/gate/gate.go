@@ -35,6 +35,9 @@ type Options struct {
 	Facts []FactSource
 	// Tests gives the state of a version's tests, one of policy.TestStates. It may be nil.
 	Tests func(context.Context, *workflow.Workflow) (string, error)
+	// Members returns the memberships of the organisation's people, without services and disabled principals.
+	// It may be nil for a single user.
+	Members func(context.Context) ([]*identity.Membership, error)
 	// PublishDelay is how long n8n usually takes to put a publish into force.
 	PublishDelay time.Duration
 	Logger       *slog.Logger
@@ -82,6 +85,9 @@ type Pending struct{ *Operation }
 func (p Pending) Error() string { return p.Unwrap().Error() }
 
 func (p Pending) Unwrap() error {
+	if p.Ballot != nil {
+		return problem.New(problem.ApprovalRequired, "nothing is done yet: operation %s waits for approval", p.ID).WithHint("%s", p.Ballot.Instructions())
+	}
 	return problem.New(problem.ApprovalRequired, "nothing is done yet: operation %s waits for a person's approval", p.ID).
 		WithHint("A person decides with `sluice operations approve %s`, or in `sluice console`. Then call execute_operation.", p.ID)
 }

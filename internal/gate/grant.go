@@ -34,7 +34,7 @@ const grants store.Memo[standing] = "grant"
 
 // Grantable reports whether an approval of the operation can stand for later ones, and whether it can do so within its reach.
 func (op *Operation) Grantable() (atAll, withinReach bool) {
-	atAll = op.Plan.Target.ID != "" && !op.Registered() && !slices.Contains(op.Ruling.Asks, reclassify)
+	atAll = op.Plan.Target.ID != "" && !op.Registered() && op.Quorum() == 1 && !slices.Contains(op.Ruling.Asks, reclassify)
 	return atAll, atAll && op.Plan.Reach() != nil
 }
 
@@ -57,6 +57,9 @@ func (op *Operation) grant(tx *store.Tx, d Decision) error {
 }
 
 func (s standing) covers(op *Operation) bool {
+	if op.Ballot != nil && !slices.Contains(op.Ballot.Eligible, s.Approver) {
+		return false // it stands only for what its giver could approve now
+	}
 	if s.Actor != op.Actor || slices.ContainsFunc(op.Ruling.Asks, func(ask string) bool { return !slices.Contains(s.Asks, ask) }) {
 		return false
 	}

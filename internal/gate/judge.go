@@ -21,6 +21,8 @@ type Ruling struct {
 	Why []string `json:"why,omitzero"`
 	// Asks names the steps that need a person.
 	Asks []string `json:"asks,omitzero"`
+	// Quorum is the most approvals that any of them needs; one if zero.
+	Quorum int `json:"quorum,omitzero"`
 }
 
 // reclassify is the ask of a change after which other rules apply. No standing approval covers it.
@@ -35,7 +37,7 @@ func (r *Ruling) add(d policy.Decision, ask string) {
 	case order > 0:
 		*r = Ruling{Verdict: d.Verdict}
 	}
-	r.Rule = cmp.Or(r.Rule, d.Rule)
+	r.Rule, r.Quorum = cmp.Or(r.Rule, d.Rule), max(r.Quorum, d.Quorum)
 	if d.Verdict != policy.Allow && !slices.Contains(r.Why, d.Reason) {
 		r.Why = append(r.Why, d.Reason)
 	}
@@ -80,7 +82,18 @@ func (g *Gate) judge(r Request, p *Plan) Ruling {
 	if len(p.Workflows) > 1 && g.Policy.Reclassifies(p.Workflows[0], p.Workflows[1]) {
 		ruling.add(policy.Decision{Verdict: policy.Ask, Reason: "the new name or tags change which of the operator's rules apply to the workflow"}, reclassify)
 	}
-	return ruling
+	return ruling.withQuorum(r, p)
+}
+
+// withQuorum adds the entry's quorum, and denies a single user what only several people can approve.
+func (r Ruling) withQuorum(asker Request, p *Plan) Ruling {
+	if r.Verdict == policy.Ask && p.Terms != nil {
+		r.Quorum = max(r.Quorum, p.Terms.Quorum)
+	}
+	if r.Quorum > 1 && asker.Access == nil {
+		return Ruling{Verdict: policy.Deny, Rule: r.Rule, Why: []string{fmt.Sprintf("it needs %d approvers, whom only a team's server has", r.Quorum)}}
+	}
+	return r
 }
 
 // Because joins the reasons.

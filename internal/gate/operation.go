@@ -27,6 +27,8 @@ type Operation struct {
 	State    State  `json:"state"`
 	Actor    string `json:"actor"`
 	Tool     string `json:"tool"`
+	// Requester is the principal who asked; "" for a single user.
+	Requester string `json:"requester,omitzero"`
 	// Reason is the caller's own word, which nobody has checked.
 	Reason string `json:"reason,omitzero"`
 	Plan   *Plan  `json:"plan"`
@@ -50,6 +52,8 @@ type Operation struct {
 	// Challenge is the hash of what a host must send back with a person's answer.
 	Challenge string    `json:"challenge,omitzero"`
 	Decision  *Decision `json:"decision,omitzero"`
+	// Ballot is set where a team decides. Decision is then the vote that settled it.
+	Ballot *Ballot `json:"ballot,omitzero"`
 	// Owner is the process that sends it.
 	Owner      string    `json:"owner,omitzero"`
 	SnapshotID int64     `json:"snapshotId,omitzero"`
@@ -165,7 +169,10 @@ func (op *Operation) move(tx *store.Tx, to State, actor string, cause error) err
 	if err := op.save(tx, from); err != nil {
 		return err
 	}
-	return op.audit(tx, actor, entry)
+	if err := op.audit(tx, actor, entry); err != nil {
+		return err
+	}
+	return op.alert(tx)
 }
 
 func (op *Operation) audit(tx *store.Tx, actor string, entry auditEntry) error {

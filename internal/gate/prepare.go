@@ -22,6 +22,8 @@ type Terms struct {
 	// PerMinute is no limit if zero. It and Concurrent count all callers' operations on the target.
 	PerMinute  int `json:"perMinute,omitzero"`
 	Concurrent int `json:"concurrent"`
+	// Quorum is how many of a team must approve. The operator's rules can only raise it.
+	Quorum int `json:"quorum,omitzero"`
 }
 
 // Registered reports whether the operation is a run of a registered workflow.

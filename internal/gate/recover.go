@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/audit"
+	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/store"
 )
@@ -57,6 +58,9 @@ func (g *Gate) reconciled(ctx context.Context, r Request, db *store.Store, op *O
 // Attest attaches evidence to an UNKNOWN operation whose outcome is still open.
 func (d *Desk) Attest(ctx context.Context, id string, evidence Evidence) (*Operation, error) {
 	return d.change(ctx, id, func(tx *store.Tx, op *Operation) error {
+		if !d.member.Can(identity.Administer) {
+			return notFound(id)
+		}
 		if op.State != Unknown || op.Evidence.final() {
 			return problem.New(problem.ReconciliationNotApplicable, "the outcome of operation %s is not in doubt", op.ID)
 		}

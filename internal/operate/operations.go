@@ -108,6 +108,8 @@ func ViewOf(op *gate.Operation) *View {
 		}
 	}
 	switch {
+	case op.State == gate.PendingApproval && op.Ballot != nil:
+		v.Instructions = "Nothing is done yet. " + op.Ballot.Instructions()
 	case op.State == gate.PendingApproval:
 		v.Instructions = fmt.Sprintf("Nothing is done yet. Ask a person to run `sluice operations approve %s` at their own terminal, or to use `sluice console`. "+
 			"Do not run these yourself. Then call execute_operation.", op.ID)

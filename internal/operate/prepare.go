@@ -86,7 +86,9 @@ func (s *Service) inspect(ctx context.Context, call gate.Request, e *registry.En
 		return nil
 	}
 	p.Plan.Workflows, p.Plan.Steps[0].Reach = []policy.Workflow{gate.Identify(flight.Workflow)}, flight.Reach
-	if e.Limits.QuorumCount > 1 {
+	if call.Access != nil {
+		p.Plan.Terms.Quorum = e.Limits.QuorumCount
+	} else if e.Limits.QuorumCount > 1 {
 		detail := &CheckDetail{Message: fmt.Sprintf("the entry needs %d approvers, and this Sluice knows only one", e.Limits.QuorumCount)}
 		flight.Ready, flight.Checks = false, append(flight.Checks, Check{Check: "quorum", Status: CheckFail, Code: problem.Denied, Detail: detail})
 		p.Blocked = problem.From(flight.Err()).WithDetails(flight)

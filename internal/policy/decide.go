@@ -51,6 +51,8 @@ type Decision struct {
 	Rule string `json:"rule,omitempty"`
 	// Reason is one clause.
 	Reason string `json:"reason"`
+	// Quorum is how many people must approve, where a rule that asks says so.
+	Quorum int `json:"quorum,omitzero"`
 }
 
 // Limits bound how fast and how much an agent may act.
@@ -104,9 +106,9 @@ func (p *Policy) Explain(mode Mode, in Input) (Decision, []Step) {
 		matched, why, err := r.match(in)
 		if err != nil {
 			why = fmt.Sprintf("its condition failed: %v", err)
-			decision = Decision{Deny, r.name, fmt.Sprintf("the rule %q denies it, as %s", r.name, why)}
+			decision = Decision{Verdict: Deny, Rule: r.name, Reason: fmt.Sprintf("the rule %q denies it, as %s", r.name, why)}
 		} else if matched {
-			decision = Decision{r.verdict, r.name, r.say(why)}
+			decision = Decision{Verdict: r.verdict, Rule: r.name, Reason: r.say(why), Quorum: r.quorum}
 		}
 		steps[i].Matched, steps[i].Why = matched, why
 	}

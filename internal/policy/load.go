@@ -115,6 +115,14 @@ func (l *loader) rule(n ast.Node) *rule {
 		"name":   func(n ast.Node) { r.name, _ = l.text(n) },
 		"reason": func(n ast.Node) { r.reason, _ = l.text(n) },
 		"allow":  verdict(Allow), "ask": verdict(Ask), "deny": verdict(Deny),
+		"quorum": func(n ast.Node) {
+			text, ok := l.text(n)
+			if value, err := strconv.ParseInt(text, 10, 32); err == nil && value > 0 {
+				r.quorum = int(value)
+			} else if ok {
+				l.fault(n, "the quorum is %q; it must be a whole number, at least 1", text)
+			}
+		},
 		"when": func(n ast.Node) {
 			if source, ok := l.text(n); ok {
 				var err error
@@ -130,6 +138,7 @@ func (l *loader) rule(n ast.Node) *rule {
 	}{
 		{r.name == "", "the rule needs a name"},
 		{r.verdict == "", "the rule needs one of allow, ask and deny"},
+		{r.quorum > 0 && r.verdict != Ask, "only a rule that asks has a quorum"},
 		{r.verdict == Ask && r.coversReads(), "a read cannot wait for approval; allow or deny it"},
 		{r.coversReads() && (!r.has.unset() || !r.adds.unset()), "a read is judged by tool, id, name and tag, not by nodes or reach"},
 		{r.verdict == Allow && !r.adds.unset(), "allow cannot go by what a change adds, as that would allow all that was there before"},

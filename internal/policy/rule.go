@@ -16,6 +16,7 @@ type rule struct {
 	name, reason string
 	line         int
 	verdict      Verdict
+	quorum       int
 
 	effects, tools, actions []string
 	tests                   []string
