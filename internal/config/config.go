@@ -40,6 +40,7 @@ type Config struct {
 	// Policy is never nil.
 	Policy *policy.Policy
 
+	Server    Server
 	Templates Templates
 	Retention audit.Retention
 	// MaxArgumentBytes is the ceiling on the arguments of a registered workflow.
@@ -81,7 +82,7 @@ func Load(getenv func(string) string) (*Config, error) {
 	if c.Templates, err = templates(env, f.Templates, c.Home); err != nil {
 		return nil, err
 	}
-	c.Getenv = getenv
+	c.Getenv, c.Server = getenv, server(env)
 	if c.References, err = references(f); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}

@@ -64,10 +64,15 @@ type Membership struct {
 	// WorkflowScope is a glob over registry ids and workflow names, and Environments are names or "*".
 	WorkflowScope string   `json:"workflow_scope"`
 	Environments  []string `json:"environment_scope"`
+	// Service is set for a principal that is no person. It never approves, even as an admin.
+	Service bool `json:"service,omitzero"`
 }
 
 // Can reports whether one of the roles has the capability.
 func (m *Membership) Can(c Capability) bool {
+	if m != nil && m.Service && c == Approve {
+		return false
+	}
 	return m == nil || slices.ContainsFunc(m.Roles, func(r Role) bool { return slices.Contains(capabilities[r], c) })
 }
 
