@@ -25,6 +25,8 @@ import (
 type Config struct {
 	Home     string
 	CacheDir string
+	// DatabaseURL names a PostgreSQL database, to be used in place of the SQLite one in Home.
+	DatabaseURL string
 	// Key replaces the key file in Home when it is set.
 	Key      string
 	Mode     policy.Mode
@@ -66,7 +68,7 @@ func Load(getenv func(string) string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Policy = f.policy
+	c.Policy, c.DatabaseURL = f.policy, env("SLUICE_DATABASE_URL")
 	var errs [5]error
 	c.Mode, errs[0] = policy.ParseMode(cmp.Or(env("SLUICE_MODE"), f.Mode))
 	c.LogLevel, errs[1] = logLevel(env("LOG_LEVEL"))

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -43,6 +45,9 @@ func (s *Store) Environment() string { return s.env }
 
 // AuditEnds returns the sealed ends, or ErrAuditSeal.
 func (tx *Tx) AuditEnds() (e AuditEnds, err error) {
+	if tx.trail.known {
+		return tx.trail.ends, nil
+	}
 	var sealed []byte
 	if err := tx.row(`SELECT sealed FROM audit_tips WHERE org_id = $1`, tx.org).Scan(&sealed); err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return e, err
@@ -61,33 +66,75 @@ func (s *Store) sealEnds(e AuditEnds) []byte {
 	return s.box.seal(fmt.Appendln(nil, e.Start.Seq, e.Start.Hash, e.Tip.Seq, e.Tip.Hash), s.endsLabel())
 }
 
-func (tx *Tx) moveAuditEnds(e AuditEnds) error {
-	return tx.exec(`UPDATE audit_tips SET sealed = $2 WHERE org_id = $1`, tx.org, tx.sealEnds(e))
+// trail holds what a transaction has appended to the chain, which is written in one go before it is read or committed.
+type trail struct {
+	rows []AuditRow
+	ends AuditEnds
+	// known says that ends is set, and moved that it is yet to be written.
+	known, moved bool
 }
 
 // AppendAudit adds rows and seals the ends that the chain then has.
 func (tx *Tx) AppendAudit(rows []AuditRow, ends AuditEnds) error {
-	insert, err := tx.tx.PrepareContext(tx.ctx, `INSERT INTO audit (org_id, `+auditColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`)
-	if err != nil {
+	*tx.trail = trail{rows: append(tx.trail.rows, rows...), ends: ends, known: true, moved: true}
+	return nil
+}
+
+func (tx *Tx) flushAudit() error {
+	t := tx.trail
+	if !t.moved {
+		return nil
+	}
+	values := make([][]any, len(t.rows))
+	for i, r := range t.rows {
+		values[i] = []any{tx.org, r.Seq, r.Environment, r.PrevHash, r.Hash, r.OccurredAt.UnixMilli(), r.Actor, r.Action, r.SubjectType, r.SubjectID, r.Outcome, r.Detail}
+	}
+	if err := tx.insert("audit", "org_id, "+auditColumns, values); err != nil {
 		return err
 	}
-	defer insert.Close()
-	for _, r := range rows {
-		if _, err := insert.ExecContext(tx.ctx, tx.org, r.Seq, r.Environment, r.PrevHash, r.Hash, r.OccurredAt.UnixMilli(),
-			r.Actor, r.Action, r.SubjectType, r.SubjectID, r.Outcome, r.Detail); err != nil {
+	t.rows, t.moved = nil, false
+	return tx.exec(`UPDATE audit_tips SET sealed = $2 WHERE org_id = $1`, tx.org, tx.sealEnds(t.ends))
+}
+
+// insert adds rows with few statements, and of few shapes, as each shape is prepared once.
+func (tx *Tx) insert(table, columns string, rows [][]any) error {
+	for size := 16; len(rows) > 0; {
+		for size > len(rows) {
+			size /= 2
+		}
+		var marks strings.Builder
+		args, width := slices.Concat(rows[:size]...), len(rows[0])
+		for i := range args {
+			switch {
+			case i == 0:
+			case i%width == 0:
+				marks.WriteString("), (")
+			default:
+				marks.WriteString(", ")
+			}
+			fmt.Fprint(&marks, "$", i+1)
+		}
+		if err := tx.exec(`INSERT INTO `+table+` (`+columns+`) VALUES (`+marks.String()+`)`, args...); err != nil {
 			return err
 		}
+		rows = rows[size:]
 	}
-	return tx.moveAuditEnds(ends)
+	return nil
 }
 
 // AuditRows returns the organisation's rows after a number, oldest first.
 func (tx *Tx) AuditRows(after int64, limit int) ([]AuditRow, error) {
+	if err := tx.flushAudit(); err != nil {
+		return nil, err
+	}
 	return collect(tx, scanAuditRow, `SELECT `+auditColumns+` FROM audit WHERE org_id = $1 AND seq > $2 ORDER BY seq LIMIT $3`, tx.org, after, limit)
 }
 
 // EachAuditRow visits all of the organisation's rows, oldest first, until visit returns an error.
 func (tx *Tx) EachAuditRow(visit func(*AuditRow) error) error {
+	if err := tx.flushAudit(); err != nil {
+		return err
+	}
 	rows, err := tx.tx.QueryContext(tx.ctx, `SELECT `+auditColumns+` FROM audit WHERE org_id = $1 ORDER BY seq`, tx.org)
 	if err != nil {
 		return err
@@ -121,6 +168,9 @@ type AuditTopic struct{ SubjectID, InDetail string }
 
 // FindAuditRows returns the organisation's matching rows, newest first.
 func (tx *Tx) FindAuditRows(q AuditQuery) ([]AuditRow, error) {
+	if err := tx.flushAudit(); err != nil {
+		return nil, err
+	}
 	if q.Before == 0 {
 		q.Before = math.MaxInt64
 	}

@@ -42,7 +42,7 @@ func (tx *Tx) AddOperation(op *Operation, review, action []byte) error {
 // SaveOperation stores op's state, target and record if the stored state is still from.
 func (tx *Tx) SaveOperation(op *Operation, from string) error {
 	result, err := tx.tx.ExecContext(tx.ctx, `UPDATE operations SET state = $4, target = $5, record = $6, changed_at = $7 WHERE org_id = $1 AND id = $2 AND state = $3`,
-		tx.org, op.ID, from, op.State, op.Target, tx.box.seal(op.Record, tx.partLabel("record", op.ID)), op.ChangedAt.UnixMilli())
+		storable([]any{tx.org, op.ID, from, op.State, op.Target, tx.box.seal(op.Record, tx.partLabel("record", op.ID)), op.ChangedAt.UnixMilli()})...)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,9 @@
 package store
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // unsettled are the states of an operation that may yet run, or whose end a person has to find out.
 const unsettled = `('PREPARING', 'PENDING_APPROVAL', 'APPROVED', 'EXECUTING', 'UNKNOWN')`
@@ -33,14 +36,14 @@ func (tx *Tx) PruneAudit(last AuditLink) (int64, error) {
 	if err != nil || last.Seq <= ends.Start.Seq { // another process was first
 		return 0, err
 	}
-	if err := tx.moveAuditEnds(AuditEnds{Start: last, Tip: ends.Tip}); err != nil {
+	if err := errors.Join(tx.AppendAudit(nil, AuditEnds{Start: last, Tip: ends.Tip}), tx.flushAudit()); err != nil {
 		return 0, err
 	}
 	return tx.remove(`DELETE FROM audit WHERE org_id = $1 AND seq <= $2`, tx.org, last.Seq)
 }
 
 func (tx *Tx) remove(query string, args ...any) (int64, error) {
-	result, err := tx.tx.ExecContext(tx.ctx, query, args...)
+	result, err := tx.tx.ExecContext(tx.ctx, query, storable(args)...)
 	if err != nil {
 		return 0, err
 	}

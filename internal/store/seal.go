@@ -19,12 +19,14 @@ import (
 const (
 	keyFile  = "key"
 	keyBytes = 32
+	keyLabel = "key check"
 )
 
 // box encrypts with AES-256-GCM. A label binds each value to its row, so values cannot be swapped.
 type box struct {
 	aead cipher.AEAD
-	key  []byte
+	// root is what keys are derived from. It outlasts a change of the key, under which it is stored as check.
+	root, check []byte
 }
 
 func newBox(encodedKey string) (*box, error) {
@@ -37,7 +39,7 @@ func newBox(encodedKey string) (*box, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &box{aead, key}, err
+	return &box{aead: aead, root: key}, err
 }
 
 func (b *box) seal(plain []byte, label string) []byte {
@@ -54,9 +56,24 @@ func (b *box) open(sealed []byte, label string) ([]byte, error) {
 
 // DeriveKey returns a key for one purpose, which stays the same for the organisation and tells nothing of the store's own.
 func (s *Store) DeriveKey(purpose string) []byte {
-	mac := hmac.New(sha256.New, s.box.key)
+	mac := hmac.New(sha256.New, s.box.root)
 	fmt.Fprintln(mac, s.org, purpose)
 	return mac.Sum(nil)
+}
+
+// adopt makes the box the database's, with the given root.
+func (tx *Tx) adopt(b *box, root []byte) error {
+	b.root, b.check = root, b.seal(root, keyLabel)
+	if err := tx.exec(`DELETE FROM key_check`); err != nil {
+		return err
+	}
+	return tx.exec(`INSERT INTO key_check (sealed) VALUES ($1)`, b.check)
+}
+
+func randomKey() []byte {
+	raw := make([]byte, keyBytes)
+	_, _ = rand.Read(raw) // never fails
+	return raw
 }
 
 func (s *Store) label(parts ...any) string {
@@ -65,7 +82,6 @@ func (s *Store) label(parts ...any) string {
 
 // loadKey makes a key only for a new database: with another key, what is stored would be lost.
 func (tx *Tx) loadKey(key string) error {
-	const label = "key check"
 	var check []byte
 	err := tx.row(`SELECT sealed FROM key_check`).Scan(&check)
 	fresh := errors.Is(err, sql.ErrNoRows)
@@ -81,10 +97,14 @@ func (tx *Tx) loadKey(key string) error {
 		return err
 	}
 	if tx.newKey = fresh; fresh {
-		return tx.exec(`INSERT INTO key_check (sealed) VALUES ($1)`, tx.box.seal(nil, label))
+		return tx.adopt(tx.box, randomKey())
 	}
-	if _, err := tx.box.open(check, label); err != nil {
+	root, err := tx.box.open(check, keyLabel)
+	if err != nil {
 		return errors.New("it was encrypted with another key; put back its key file or SLUICE_KEY")
+	}
+	if tx.box.check = check; len(root) > 0 { // a database of format 1 derives from its key
+		tx.box.root = root
 	}
 	return nil
 }
@@ -99,9 +119,11 @@ func readKey(path string, create bool) (string, error) {
 	case !create:
 		return "", fmt.Errorf("its key is missing; put back %s or set SLUICE_KEY", path)
 	}
-	raw := make([]byte, keyBytes)
-	_, _ = rand.Read(raw) // never fails
-	key := base64.StdEncoding.EncodeToString(raw)
+	return makeKeyFile(path)
+}
+
+func makeKeyFile(path string) (string, error) {
+	key := base64.StdEncoding.EncodeToString(randomKey())
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC, 0o600)
 	if err != nil {
 		return "", err

@@ -1,4 +1,4 @@
-// Package store keeps what Sluice must remember, in a SQLite database that several processes share.
+// Package store keeps what Sluice must remember, in a SQLite or PostgreSQL database that several processes share.
 // Every row belongs to an organisation and an environment, and workflow content is encrypted.
 package store
 
@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,6 +33,10 @@ type Store struct {
 	home     string
 	box      *box
 	presence *presence
+	// replica is nil on SQLite.
+	replica *replica
+	// writers holds a writer for each organisation.
+	writers *sync.Map
 	// views holds what For has returned.
 	views    *sync.Map
 	org, env string
@@ -44,6 +49,10 @@ type Options struct {
 	Key string
 	// BaseURL picks the environment: two instances never see each other's rows.
 	BaseURL string
+	// DatabaseURL names a PostgreSQL database to use in place of the SQLite one in Home. It needs Key.
+	DatabaseURL string
+	// Lease is how long a process may be silent on PostgreSQL before it counts as dead; 20 seconds if zero.
+	Lease time.Duration
 }
 
 const databaseFile = "sluice.db"
@@ -55,7 +64,13 @@ func Exists(home string) bool {
 }
 
 // Flag leaves a mark in the home folder, which Flagged sees without opening the database.
-func (s *Store) Flag(name string) error { return os.WriteFile(filepath.Join(s.home, name), nil, 0o600) }
+// Replicas share no folder, so with PostgreSQL there is no such short cut and the database must be asked.
+func (s *Store) Flag(name string) error {
+	if s.replica != nil {
+		return nil
+	}
+	return os.WriteFile(filepath.Join(s.home, name), nil, 0o600)
+}
 
 // Flagged reports whether Flag has been called with the name.
 func Flagged(home, name string) bool {
@@ -65,56 +80,76 @@ func Flagged(home, name string) bool {
 
 // Open opens the database, creating and migrating it as needed.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	if o.Home == "" {
+	if o.Home == "" && o.DatabaseURL == "" {
 		return nil, problem.New(problem.NotConfigured, "Sluice has no folder for its database").WithHint("Set SLUICE_HOME.")
 	}
 	sum := sha256.Sum256([]byte(o.BaseURL))
-	s := &Store{home: o.Home, presence: &presence{}, views: &sync.Map{}, org: DefaultOrg, env: "env_" + hex.EncodeToString(sum[:8])}
-	if err := s.open(ctx, o); err != nil {
-		if s.db != nil {
-			err = errors.Join(err, s.db.Close())
-		}
-		return nil, problem.New(problem.NotConfigured, "the database in %s cannot be opened: %w", o.Home, err).
-			WithHint("Sluice changes nothing that it cannot snapshot and record. Mend this, or point SLUICE_HOME at a writable folder.")
+	s := &Store{home: o.Home, presence: &presence{}, views: &sync.Map{}, writers: &sync.Map{}, org: DefaultOrg, env: "env_" + hex.EncodeToString(sum[:8])}
+	err := s.open(ctx, o)
+	if err == nil {
+		return s, nil
 	}
-	return s, nil
+	err = errors.Join(err, s.Close())
+	const why = "Sluice changes nothing that it cannot snapshot and record."
+	if o.DatabaseURL != "" {
+		return nil, problem.New(problem.NotConfigured, "the database of SLUICE_DATABASE_URL cannot be opened: %w", err).WithHint(why)
+	}
+	return nil, problem.New(problem.NotConfigured, "the database in %s cannot be opened: %w", o.Home, err).
+		WithHint(why + " Mend this, or point SLUICE_HOME at a writable folder.")
 }
 
 func (s *Store) open(ctx context.Context, o Options) error {
-	if err := os.MkdirAll(filepath.Join(s.home, lockFolder), 0o700); err != nil {
-		return err
+	connect := s.connectSQLite
+	if o.DatabaseURL != "" {
+		connect = s.connectPostgres
 	}
 	// Processes that start together would race to make the key and the tables.
-	unlock, err := s.lockFile(ctx, "setup")
+	unlock, err := connect(ctx, o)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	path, err := filepath.Abs(filepath.Join(s.home, databaseFile))
-	if err != nil {
-		return err
-	}
-	// SQLite gives its journal the permissions of the database, so make that first.
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if err := os.WriteFile(path, nil, 0o600); err != nil {
-			return err
-		}
-	}
-	dsn := "file:" + url.PathEscape(path) + "?_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)" +
-		"&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=secure_delete(FAST)"
-	if s.db, err = sql.Open("sqlite", dsn); err != nil {
-		return err
-	}
-	s.db.SetMaxOpenConns(4)
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	return s.Update(ctx, func(tx *Tx) error {
+	err = s.alone(ctx, func(tx *Tx) error {
 		if err := tx.loadKey(o.Key); err != nil {
 			return err
 		}
 		return tx.found(o.BaseURL)
 	})
+	if err != nil || s.replica == nil {
+		return err
+	}
+	s.replica.background.Go(s.replica.keepBeating)
+	return s.replica.beat(ctx)
+}
+
+func (s *Store) connectSQLite(ctx context.Context, _ Options) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Join(s.home, lockFolder), 0o700); err != nil {
+		return nil, err
+	}
+	path, err := filepath.Abs(filepath.Join(s.home, databaseFile))
+	if err != nil {
+		return nil, err
+	}
+	dsn := "file:" + url.PathEscape(path) + "?_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)" +
+		"&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=secure_delete(FAST)"
+	if s.db, err = sql.Open("sqlite", dsn); err != nil {
+		return nil, err
+	}
+	s.db.SetMaxOpenConns(4)
+	if unlock, err = s.lockFile(ctx, "setup"); err != nil {
+		return nil, err
+	}
+	// SQLite gives its journal the permissions of the database, so make that first.
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			unlock()
+			return nil, err
+		}
+	}
+	return unlock, nil
 }
 
 func (s *Store) migrate(ctx context.Context) error {
@@ -122,7 +157,11 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files)
+	dialect := goose.DialectSQLite3
+	if s.replica != nil {
+		dialect = goose.DialectPostgres
+	}
+	provider, err := goose.NewProvider(dialect, s.db, files)
 	if err != nil {
 		return err
 	}
@@ -142,7 +181,19 @@ func (s *Store) Close() error {
 	if s.presence.lock != nil {
 		release(s.presence.lock)
 	}
-	return s.db.Close()
+	var errs [2]error
+	if s.replica != nil {
+		errs[0] = s.replica.close()
+	}
+	if s.db != nil {
+		errs[1] = s.db.Close()
+	}
+	return errors.Join(errs[:]...)
+}
+
+// Ping reports whether the database answers, and still has this process's key.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.View(ctx, func(tx *Tx) error { return tx.checkKey(``) })
 }
 
 // Tx is a transaction. It lives as long as the function that is given it, and so does its context.
@@ -152,23 +203,30 @@ type Tx struct {
 	tx  *sql.Tx
 	// newKey is set in the transaction that sets a database up.
 	newKey bool
+	trail  *trail
 }
+
+func (s *Store) newTx(ctx context.Context, tx *sql.Tx) *Tx {
+	return &Tx{Store: s, ctx: ctx, tx: tx, trail: &trail{}}
+}
+
+// as returns the same transaction as seen from another view of its organisation.
+func (tx *Tx) as(view *Store) *Tx { return &Tx{Store: view, ctx: tx.ctx, tx: tx.tx, trail: tx.trail} }
 
 // In returns the same transaction as seen from another environment of the organisation.
 func (tx *Tx) In(environment string) *Tx {
 	other := *tx.Store
 	other.env = environment
-	return &Tx{Store: &other, ctx: tx.ctx, tx: tx.tx}
-}
-
-// Update runs change in a transaction that excludes other writers, and commits if it returns nil.
-func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
-	return s.transact(ctx, nil, change)
+	return tx.as(&other)
 }
 
 // View runs read on one consistent state.
 func (s *Store) View(ctx context.Context, read func(*Tx) error) error {
-	return s.transact(ctx, &sql.TxOptions{ReadOnly: true}, read)
+	options := &sql.TxOptions{ReadOnly: true}
+	if s.replica != nil {
+		options.Isolation = sql.LevelRepeatableRead
+	}
+	return s.explain(s.transact(ctx, options, read))
 }
 
 func (s *Store) transact(ctx context.Context, options *sql.TxOptions, work func(*Tx) error) error {
@@ -177,7 +235,7 @@ func (s *Store) transact(ctx context.Context, options *sql.TxOptions, work func(
 		return err
 	}
 	defer tx.Rollback()
-	if err := work(&Tx{Store: s, ctx: ctx, tx: tx}); err != nil {
+	if err := work(s.newTx(ctx, tx)); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -193,20 +251,30 @@ func Get[T any](ctx context.Context, s *Store, read func(*Tx) (T, error)) (resul
 }
 
 func (tx *Tx) exec(query string, args ...any) error {
-	_, err := tx.tx.ExecContext(tx.ctx, query, args...)
+	_, err := tx.tx.ExecContext(tx.ctx, query, storable(args)...)
 	return err
+}
+
+// storable replaces what PostgreSQL refuses in text, so that looking for an id with a NUL in it just finds nothing.
+func storable(args []any) []any {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
+		}
+	}
+	return args
 }
 
 // scoped puts the organisation and environment first, as $1 and $2.
 func (tx *Tx) scoped(args ...any) []any { return append([]any{tx.org, tx.env}, args...) }
 
 func (tx *Tx) row(query string, args ...any) *sql.Row {
-	return tx.tx.QueryRowContext(tx.ctx, query, args...)
+	return tx.tx.QueryRowContext(tx.ctx, query, storable(args)...)
 }
 
 // collect runs a query and scans each row.
 func collect[T any](tx *Tx, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	rows, err := tx.tx.QueryContext(tx.ctx, query, args...)
+	rows, err := tx.tx.QueryContext(tx.ctx, query, storable(args)...)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -29,6 +31,18 @@ func (s *Store) For(ctx context.Context, org, environment string) (*Store, error
 	}
 	s.views.Store(key, &view)
 	return &view, nil
+}
+
+// Organizations lists the ids of the organisations that have been used, in order.
+func (s *Store) Organizations(ctx context.Context) ([]string, error) {
+	all, err := Get(ctx, s, (*Tx).organizations)
+	return slices.DeleteFunc(all, func(id string) bool { return id == nobody }), err
+}
+
+func (tx *Tx) organizations() ([]string, error) {
+	all, err := collect(tx, func(rows *sql.Rows, id *string) error { return rows.Scan(id) }, `SELECT id FROM organizations`)
+	slices.Sort(all)
+	return all, err
 }
 
 // OrgWide is For the rows that belong to an organisation and to none of its environments.
