@@ -27,12 +27,14 @@ import (
 
 // App is one configured Sluice.
 type App struct {
-	Config    *config.Config
-	Logger    *slog.Logger
-	Catalogs  *catalogsync.Provider
-	Knowledge *knowledge.Service
-	Templates *templates.Service
-	Desk      *gate.Desk
+	Hub         *Hub
+	Environment Environment
+	Config      *config.Config
+	Logger      *slog.Logger
+	Catalogs    *catalogsync.Provider
+	Knowledge   *knowledge.Service
+	Templates   *templates.Service
+	Desk        *gate.Desk
 	// Recorder takes the audit rows of calls, which must not wait for the disk.
 	Recorder *audit.Recorder
 	// Reader is nil without an n8n address, and the rest without a key as well.
@@ -52,7 +54,14 @@ type App struct {
 
 // New opens nothing and contacts nothing, so that a start is quick and cannot fail for the machine's sake.
 func New(c *config.Config, logger *slog.Logger) (*App, error) {
-	a := &App{Config: c, Logger: logger, Knowledge: knowledge.New(), stop: func() {}}
+	h, err := NewHub(c, logger)
+	return h.root, err
+}
+
+func (h *Hub) build(c *config.Config, e Environment) (*App, error) {
+	logger := h.Logger
+	e.HasToken = c.N8N.MCPToken != ""
+	a := &App{Hub: h, Environment: e, Config: c, Logger: logger, Knowledge: knowledge.New(), stop: func() {}}
 	a.Templates = &templates.Service{URL: c.Templates.URL, Folders: c.Templates.Folders, CacheDir: c.CacheDir}
 	a.Desk, a.Recorder = &gate.Desk{Store: a.Store}, audit.NewRecorder(a.Store, logger)
 	catalogs := catalogsync.Options{Dir: c.CacheDir, Logger: logger}
@@ -62,6 +71,10 @@ func New(c *config.Config, logger *slog.Logger) (*App, error) {
 			return nil, err
 		}
 		catalogs.InstanceURL, catalogs.Release = a.Reader.BaseURL(), a.Reader.Release
+	}
+	if !e.isRoot() {
+		// It names the cache's slot, which two organisations must not share even for one address.
+		catalogs.InstanceURL = e.Org + "/" + e.Name + " " + catalogs.InstanceURL
 	}
 	a.Catalogs = catalogsync.New(catalogs)
 	if c.HasInstance() {
@@ -75,7 +88,7 @@ func (a *App) connect() (err error) {
 	c, write := a.Config, a.Config.N8N
 	write.APIKey = c.WriteKey
 	a.Gate, err = gate.New(write, gate.Options{
-		Reader: a.Reader, Desk: a.Desk, Mode: c.Mode, Policy: c.Policy, SwitchedOff: c.Disabled.Step, PublishDelay: c.PublishDelay, Logger: a.Logger,
+		Reader: a.Reader, Desk: a.Desk, Mode: c.Mode, Policy: c.Policy, SwitchedOff: a.switchedOff, PublishDelay: c.PublishDelay, Logger: a.Logger,
 	})
 	if err != nil {
 		return err
@@ -83,7 +96,7 @@ func (a *App) connect() (err error) {
 	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Templates.Author = a.Author
 	a.Admin = &admin.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
-	a.Admin.References = admin.References{Allowed: c.References, Getenv: c.Getenv, Own: c.OwnSecrets()}
+	a.Admin.References = admin.References{Allowed: c.References, Getenv: c.Getenv, Own: append(c.OwnSecrets(), a.Hub.Config.OwnSecrets()...)}
 	a.Admin.Register()
 	a.Testrun = &testrun.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Testrun.Catalog = func(ctx context.Context) (*catalog.Catalog, error) { return a.Catalogs.Get(ctx, nil) }
@@ -91,10 +104,14 @@ func (a *App) connect() (err error) {
 	a.Testrun.InformGate()
 	a.Gate.Register(a.Testrun.ExecutionAction)
 	a.Operate = &operate.Service{Gate: a.Gate, Reader: a.Reader, Store: a.Store, Catalog: a.Testrun.Catalog, Getenv: c.Getenv, MaxArgumentBytes: c.MaxArgumentBytes}
-	a.Operate.Runs = a.Testrun
+	a.Operate.Runs, a.Operate.Environment = a.Testrun, a.Environment.Name
 	a.Gate.Register(a.Operate.RunAction)
 	a.Gate.Facts = append(a.Gate.Facts, a.Operate.Invalidated)
 	return nil
+}
+
+func (a *App) switchedOff(tool, action string) bool {
+	return a.Environment.Archived || a.Config.Disabled.Step(tool, action)
 }
 
 // HasRegistry reports whether a registry has been loaded. Where none ever was, it opens nothing.
@@ -119,7 +136,11 @@ func (a *App) Start(ctx context.Context) {
 	}
 	ctx, a.stop = context.WithCancel(ctx)
 	a.background.Go(func() {
-		if err := a.tidy(ctx); err != nil && ctx.Err() == nil {
+		tidy := a.tidy
+		if a.Hub.MayHaveEnvironments() {
+			tidy = func(ctx context.Context) error { return a.Hub.tidyOrg(ctx, a.Environment.Org) }
+		}
+		if err := tidy(ctx); err != nil && ctx.Err() == nil {
 			a.Logger.Warn("what earlier runs left could not be tidied", "error", a.Veil(ctx).Text(err.Error()))
 		}
 	})
@@ -140,6 +161,12 @@ func (a *App) tidy(ctx context.Context) error {
 
 // Store opens the database on first use. After a failure the next call tries again.
 func (a *App) Store(ctx context.Context) (db *store.Store, err error) {
+	if e := a.Environment; !e.isRoot() {
+		if db, err = a.Hub.orgStore(ctx, e.Org); err != nil || e.Name == "" {
+			return db, err
+		}
+		return db.For(ctx, e.Org, e.Name)
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.store == nil {
@@ -153,9 +180,12 @@ func (a *App) Store(ctx context.Context) (db *store.Store, err error) {
 }
 
 // Close stops background work and closes what was opened.
-func (a *App) Close() error {
+func (a *App) Close() (err error) {
 	a.stop()
 	a.background.Wait()
+	if a.Environment.isRoot() {
+		err = a.Hub.closeOthers()
+	}
 	if a.Testrun != nil {
 		a.Testrun.Close()
 	}
@@ -164,9 +194,9 @@ func (a *App) Close() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.store == nil {
-		return nil
+		return err
 	}
-	return a.store.Close()
+	return errors.Join(err, a.store.Close())
 }
 
 // Version is that of the module from which the binary was built.

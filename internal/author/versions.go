@@ -92,7 +92,7 @@ func (s *Service) listVersions(ctx context.Context, call gate.Request, r Version
 	}
 	limit := min(cmp.Or(r.Limit, defaultVersions), maxVersions)
 	versions, err := store.Get(ctx, db, func(tx *store.Tx) ([]store.Snapshot, error) { return tx.Snapshots(r.WorkflowID, limit+1, r.Offset) })
-	if err == nil && len(versions) > 0 && s.Gate.Policy.GuardsReads() {
+	if err == nil && (len(versions) > 0 && s.Gate.Hides(call) || !call.Access.Unscoped()) {
 		if _, _, err := s.snapshot(ctx, call, r.WorkflowID, 0); err != nil {
 			return nil, err
 		}

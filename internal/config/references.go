@@ -9,16 +9,21 @@ import (
 
 // references checks the secret references that a caller may put in a credential.
 func references(f *file) ([]string, error) {
-	for i, ref := range f.Credentials.References {
+	return f.Credentials.References, CheckReferences(f.Credentials.References, "credentials.references in "+fileName)
+}
+
+// CheckReferences refuses what is no reference, or names one of Sluice's own variables. Messages call the list where.
+func CheckReferences(refs []string, where string) error {
+	for i, ref := range refs {
 		// A malformed one is not quoted, as it may be the secret itself.
 		if !secretref.Valid(ref) {
-			return nil, fmt.Errorf("entry %d of credentials.references in %s must be env:NAME or keyring:SERVICE/ACCOUNT", i+1, fileName)
+			return fmt.Errorf("entry %d of %s must be env:NAME or keyring:SERVICE/ACCOUNT", i+1, where)
 		}
-		if upper := strings.ToUpper(ref); strings.HasPrefix(upper, "ENV:SLUICE_") || strings.HasPrefix(upper, "ENV:N8N_") {
-			return nil, fmt.Errorf("credentials.references in %s has %s, but variables that start with SLUICE_ or N8N_ are Sluice's own", fileName, ref)
+		if upper := strings.ToUpper(ref); strings.HasPrefix(upper, "ENV:SLUICE_") || strings.HasPrefix(upper, "ENV:N8N_") || upper == "ENV:AUTH_TOKEN" {
+			return fmt.Errorf("%s has %s, but AUTH_TOKEN and variables that start with SLUICE_ or N8N_ are Sluice's own", where, ref)
 		}
 	}
-	return f.Credentials.References, nil
+	return nil
 }
 
 // OwnSecrets are the values by which Sluice itself gets in. Some may be empty.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/workflow"
@@ -49,6 +50,9 @@ func (r *Ruling) add(d policy.Decision, ask string) {
 // judge asks the policy about each step, under the workflow's old name and tags and under its new ones.
 func (g *Gate) judge(r Request, p *Plan) Ruling {
 	var ruling Ruling
+	if why := beyond(r.Access, p); why != "" {
+		ruling.add(policy.Decision{Verdict: policy.Deny, Reason: why}, "")
+	}
 	for _, step := range p.Steps {
 		if g.SwitchedOff(r.Tool, step.Action) {
 			ruling.add(policy.Decision{Verdict: policy.Deny, Reason: "the operator has switched off " + step.Action}, "")
@@ -96,6 +100,22 @@ func (r Ruling) withQuorum(asker Request, p *Plan) Ruling {
 	return r
 }
 
+// beyond says why a plan is outside a membership, or nothing.
+func beyond(m *identity.Membership, p *Plan) string {
+	needed, covered := identity.Operate, m.Covers(p.Target.ID)
+	if p.Terms == nil {
+		outside := func(wf policy.Workflow) bool { return !m.Covers(wf.Name) }
+		needed, covered = identity.Build, m.Unscoped() || len(p.Workflows) > 0 && !slices.ContainsFunc(p.Workflows, outside)
+	}
+	switch {
+	case !m.Can(needed):
+		return "your roles do not let you " + string(needed)
+	case !covered:
+		return fmt.Sprintf("your scope is the workflows named %q", m.WorkflowScope)
+	}
+	return ""
+}
+
 // Because joins the reasons.
 func (r Ruling) Because() string { return strings.Join(r.Why, ", and ") }
 
@@ -121,8 +141,14 @@ func Identify(wf *workflow.Workflow) policy.Workflow {
 	return policy.Workflow{ID: wf.ID(), Name: wf.Name(), Tags: wf.TagNames()}
 }
 
-// MayRead refuses a workflow that the operator's rules hide from the caller.
+// Hides reports whether MayRead can refuse the caller anything.
+func (g *Gate) Hides(r Request) bool { return !r.Access.Unscoped() || g.Policy.GuardsReads() }
+
+// MayRead refuses a workflow that the operator's rules hide from the caller. One outside the caller's scope is not found.
 func (g *Gate) MayRead(r Request, wf *workflow.Workflow) error {
+	if !r.Access.Covers(wf.Name()) {
+		return problem.New(problem.NotFound, "there is no such workflow")
+	}
 	if !g.Policy.GuardsReads() {
 		return nil
 	}
@@ -136,11 +162,15 @@ func (g *Gate) MayRead(r Request, wf *workflow.Workflow) error {
 
 // MayReadCopy is MayRead for an earlier copy of a workflow, which is also hidden if the workflow is by now.
 func (g *Gate) MayReadCopy(ctx context.Context, r Request, earlier *workflow.Workflow) error {
-	if err := g.MayRead(r, earlier); err != nil || !g.Policy.GuardsReads() {
+	if err := g.MayRead(r, earlier); err != nil || !g.Hides(r) {
 		return err
 	}
-	if _, err := g.Workflow(ctx, r, earlier.ID()); !problem.Is(err, problem.NotFound) {
+	now, err := g.Reader.Workflow(ctx, earlier.ID())
+	switch {
+	case problem.Is(err, problem.NotFound):
+		return nil
+	case err != nil:
 		return err
 	}
-	return nil
+	return g.MayRead(r, now)
 }

@@ -28,10 +28,12 @@ const agent = "agent"
 func (s *Server) adapt(t *Tool) mcp.ToolHandler {
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		start := time.Now()
-		c := &call{app: s.app, offered: s.offered, limit: author.DefaultAnswerBytes, Request: gate.Request{Actor: agent, Tool: t.Name}}
-		answer, err := s.invoke(ctx, t, c, request)
-		if err != nil && c.Veil != nil && (t.Needs&Registry != 0 || s.app.Config.Mode == policy.Operate) {
-			err = s.app.Operate.Discreet(c.Request, err)
+		s, err := s.route(ctx, t, request)
+		c := &call{app: s.app, server: s, offered: s.offered, limit: author.DefaultAnswerBytes, Request: s.request(t.Name)}
+		var answer any
+		if err == nil {
+			answer, err = s.invoke(ctx, t, c, request)
+			err = s.discreet(t, c, err)
 		}
 		var result *mcp.CallToolResult
 		if waits, ok := errors.AsType[gate.Pending](err); ok {
@@ -44,6 +46,10 @@ func (s *Server) adapt(t *Tool) mcp.ToolHandler {
 		s.record(t, c, time.Since(start), err)
 		return result, nil
 	}
+}
+
+func (s *Server) request(tool string) gate.Request {
+	return gate.Request{Actor: s.actor, Access: s.access, Tool: tool}
 }
 
 func (s *Server) invoke(ctx context.Context, t *Tool, c *call, request *mcp.CallToolRequest) (answer any, err error) {
@@ -82,17 +88,23 @@ func (s *Server) invoke(ctx context.Context, t *Tool, c *call, request *mcp.Call
 	return t.Handler.run(ctx, c, arguments)
 }
 
-func (s *Server) decode(t *Tool, c *call, raw string) (any, error) {
-	c.given = jsontree.NewObject()
-	if raw != "" && raw != "null" {
-		parsed, err := jsontree.ParseText(raw)
-		if err != nil {
-			return nil, invalid("the arguments cannot be read: %w", err)
-		}
-		if c.given, err = coerce(t.Handler.arguments, parsed, "arguments"); err != nil {
-			return nil, err
-		}
+// given parses the arguments as they were sent.
+func (*Server) given(t *Tool, raw string) (*jsontree.Value, error) {
+	if raw == "" || raw == "null" {
+		return jsontree.NewObject(), nil
 	}
+	parsed, err := jsontree.ParseText(raw)
+	if err != nil {
+		return nil, invalid("the arguments cannot be read: %w", err)
+	}
+	return coerce(t.Handler.arguments, parsed, "arguments")
+}
+
+func (s *Server) decode(t *Tool, c *call, raw string) (_ any, err error) {
+	if c.given, err = s.given(t, raw); err != nil {
+		return nil, err
+	}
+	c.given.Delete(environmentArgument) // route has used it
 	if err := s.checkAction(t, c.given); err != nil {
 		return nil, err
 	}

@@ -91,11 +91,16 @@ func linkPictures(list *mcp.ListToolsResult) {
 
 func (s *Server) callWithPicture(ctx context.Context, request *mcp.CallToolRequest, run func() (mcp.Result, error)) (mcp.Result, error) {
 	name := request.Params.Name
-	if !slices.ContainsFunc(s.offered, func(t *Tool) bool { return t.Name == name }) {
+	i := slices.IndexFunc(s.offered, func(t *Tool) bool { return t.Name == name })
+	if i < 0 {
+		return run()
+	}
+	s, err := s.route(ctx, s.offered[i], request)
+	if err != nil {
 		return run()
 	}
 	given, _ := jsontree.ParseText(argumentsOf(request)) // the tool says what is wrong with them
-	caller := gate.Request{Actor: agent, Tool: name}
+	caller := s.request(name)
 	read := func(id string) *workflow.Workflow {
 		if wf, err := s.app.Gate.Workflow(ctx, caller, id); err == nil {
 			return wf

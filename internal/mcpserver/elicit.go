@@ -46,7 +46,7 @@ const hostUser = "host user"
 // prompt puts an operation to the host's user. It returns nil if that cannot be done, or has been in this call.
 func (s *Server) prompt(ctx context.Context, request *mcp.CallToolRequest, op *gate.Operation) *mcp.CallToolResult {
 	can := request.ClientCapabilities()
-	if !s.app.Config.ApproveInHost || can == nil || can.Elicitation == nil || can.Elicitation.Form == nil && can.Elicitation.URL != nil ||
+	if s.caller != nil || !s.app.Config.ApproveInHost || can == nil || can.Elicitation == nil || can.Elicitation.Form == nil && can.Elicitation.URL != nil ||
 		request.Params.RequestState != "" || request.Params.InputResponses != nil {
 		return nil
 	}
@@ -106,7 +106,7 @@ func promptSchema(op *gate.Operation) *jsontree.Value {
 // takeAnswer finishes a call that comes back with its user's answer. It returns nothing for an answer that was not asked for.
 func (s *Server) takeAnswer(ctx context.Context, c *call, request *mcp.CallToolRequest) (any, error) {
 	answer, _ := request.Params.InputResponses[questionKey].(*mcp.ElicitResult)
-	if answer == nil || s.app.Gate == nil || c.Veil == nil {
+	if answer == nil || s.caller != nil || s.app.Gate == nil || c.Veil == nil {
 		return nil, nil
 	}
 	op, err := s.app.Desk.Answer(ctx, request.Params.RequestState, callKey(request), decisionOf(answer))

@@ -61,9 +61,9 @@ func (s *Server) refuseUnlisted(next mcp.MethodHandler) mcp.MethodHandler {
 		if slices.ContainsFunc(s.offered, named) {
 			return next(ctx, method, request)
 		}
-		c := &call{Request: gate.Request{Actor: agent}}
+		c := &call{Request: s.request("")}
 		i := slices.IndexFunc(s.all, named)
-		if i < 0 {
+		if i < 0 || !s.permitted(s.all[i]) {
 			s.record(&Tool{Name: called.Params.Name, Handler: handler{arguments: &shape{}}}, c, 0, problem.New(problem.NotFound, "no such tool"))
 			return next(ctx, method, request)
 		}

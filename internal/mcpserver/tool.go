@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/policy"
 )
@@ -20,6 +21,8 @@ type Tool struct {
 	// Effect is the strongest that a call can have. The gate works out what each call really has.
 	Effect policy.Effect
 	Needs  Needs
+	// Capability is what a team caller needs. Left out, it follows from Needs and Effect.
+	Capability identity.Capability
 	// Former is the read-only tool to which this one's actions belong in other servers.
 	Former string
 	// Outside is set where a call can reach beyond n8n, though its Effect is not Run.
@@ -47,12 +50,15 @@ const (
 	Registry
 	// Token is the access token of n8n's own MCP server.
 	Token
+	// Several is a team server, or a single user with named environments.
+	Several
 )
 
 // call is what a handler works with.
 type call struct {
 	gate.Request
-	app *app.App
+	app    *app.App
+	server *Server
 	// offered are the tools that this caller sees.
 	offered []*Tool
 	// given is the arguments as they were sent, and limit the size of answer that they allow.
@@ -93,7 +99,7 @@ func (t *Tool) definition() *mcp.Tool {
 }
 
 // operates reports whether the tool is one of those that exist in operate mode.
-func (t *Tool) operates() bool { return t.Needs&(Operations|Registry) != 0 }
+func (t *Tool) operates() bool { return t.Needs&(Operations|Registry|Several) != 0 }
 
 // selectors are the arguments by which a tool picks one of its actions.
 var selectors = []string{"action", "mode", "method", "kind"}

@@ -2,11 +2,13 @@ package mcpserver
 
 import (
 	"context"
+	"net/url"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/operate"
 	"github.com/sluice-mcp/sluice/internal/policy"
@@ -70,7 +72,7 @@ func registryTools() []*Tool {
 			Description: "Freeze arguments for one run of a registered workflow. execute_operation runs it once it is APPROVED.",
 		},
 		{
-			Name: "retry_operation", Effect: policy.Draft, Needs: changes, Handler: operating((*operate.Service).Retry),
+			Name: "retry_operation", Effect: policy.Draft, Capability: identity.Administer, Needs: changes, Handler: operating((*operate.Service).Retry),
 			Description: "Prepare a FAILED, UNKNOWN, BLOCKED, EXPIRED or REJECTED run anew. An UNKNOWN one may have run.",
 		},
 		{
@@ -88,12 +90,18 @@ const operationURI = "audit://operations/"
 
 // addResources offers the answers of two tools as resources, wherever those tools are offered.
 func (s *Server) addResources() {
+	where := ""
+	if len(live(s.places)) > 1 {
+		where = "{?environment}"
+	}
 	for _, t := range s.offered {
 		switch {
+		case t.Name == "list_workflows" && where != "":
+			s.AddResourceTemplate(&mcp.ResourceTemplate{URITemplate: "registry://workflows" + where, Name: "workflows", Description: t.Description, MIMEType: "application/json"}, s.resourceOf(t))
 		case t.Name == "list_workflows":
 			s.AddResource(&mcp.Resource{URI: "registry://workflows", Name: "workflows", Description: t.Description, MIMEType: "application/json"}, s.resourceOf(t))
 		case t.Name == "get_operation" && s.hasRegistry:
-			template := &mcp.ResourceTemplate{URITemplate: operationURI + "{operation_id}", Name: "operation", Description: t.Description, MIMEType: "application/json"}
+			template := &mcp.ResourceTemplate{URITemplate: operationURI + "{operation_id}" + where, Name: "operation", Description: t.Description, MIMEType: "application/json"}
 			s.AddResourceTemplate(template, s.resourceOf(t))
 		}
 	}
@@ -102,7 +110,11 @@ func (s *Server) addResources() {
 func (s *Server) resourceOf(t *Tool) mcp.ResourceHandler {
 	return func(ctx context.Context, request *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		uri, arguments := request.Params.URI, jsontree.NewObject()
-		if id, ok := strings.CutPrefix(uri, operationURI); ok {
+		path, query, _ := strings.Cut(uri, "?")
+		if values, _ := url.ParseQuery(query); values.Has(environmentArgument) { // the template has matched it
+			arguments.Set(environmentArgument, jsontree.NewString(values.Get(environmentArgument)))
+		}
+		if id, ok := strings.CutPrefix(path, operationURI); ok {
 			arguments.Set("operation_id", jsontree.NewString(id))
 		}
 		called := &mcp.CallToolRequest{Session: request.Session, Extra: request.Extra, Params: &mcp.CallToolParamsRaw{Name: t.Name, Arguments: arguments.Bytes()}}
@@ -113,7 +125,7 @@ func (s *Server) resourceOf(t *Tool) mcp.ResourceHandler {
 		content, _ := result.Content[0].(*mcp.TextContent)
 		if result.IsError {
 			told, _ := jsontree.ParseText(content.Text)
-			if told.Get("code").Str() == string(problem.OperationNotFound) {
+			if code := problem.Code(told.Get("code").Str()); code == problem.OperationNotFound || code == problem.EnvironmentNotFound {
 				return nil, mcp.ResourceNotFoundError(uri)
 			}
 			return nil, problem.New(problem.Internal, "%s: %s", told.Get("code").Str(), told.Get("error", "message").Str())

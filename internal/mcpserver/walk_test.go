@@ -125,7 +125,7 @@ func TestEveryToolAndActionKeepsToItsEffectInEveryMode(t *testing.T) {
 		listed[tool.Name] = tool
 	}
 	for _, tool := range mcpserver.Tools() {
-		if tool.Needs&mcpserver.Registry != 0 {
+		if tool.Needs&(mcpserver.Registry|mcpserver.Several) != 0 {
 			continue // TestEveryRegistryToolKeepsToItsEffectAndNamesNothingOfN8N walks these
 		}
 		if listed[tool.Name] == nil {

@@ -33,7 +33,7 @@ type EntryRequest struct {
 }
 
 // enabledEntry does not quote an id that it lacks, which may be one of n8n's.
-func (s *Service) enabledEntry(ctx context.Context, r EntryRequest) (*registry.Entry, *Loaded, error) {
+func (s *Service) enabledEntry(ctx context.Context, call gate.Request, r EntryRequest) (*registry.Entry, *Loaded, error) {
 	if err := r.check(); err != nil {
 		return nil, nil, err
 	}
@@ -43,7 +43,7 @@ func (s *Service) enabledEntry(ctx context.Context, r EntryRequest) (*registry.E
 	}
 	e := loaded.Entry(r.WorkflowID)
 	switch {
-	case e == nil:
+	case e == nil || !call.Access.Covers(e.ID):
 		return nil, nil, problem.New(problem.WorkflowNotFound, "no registered workflow has that id").WithHint("list_workflows has the ids.")
 	case !e.Enabled:
 		return nil, nil, problem.New(problem.WorkflowDisabled, "the registered workflow %q is disabled", e.ID)
@@ -87,7 +87,7 @@ type Workflows struct {
 }
 
 // Workflows lists the enabled entries by id: all of them, unless a limit is given.
-func (s *Service) Workflows(ctx context.Context, _ gate.Request, r WorkflowsRequest) (*Workflows, error) {
+func (s *Service) Workflows(ctx context.Context, call gate.Request, r WorkflowsRequest) (*Workflows, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (s *Service) Workflows(ctx context.Context, _ gate.Request, r WorkflowsRequ
 	page := &Workflows{Snapshot: loaded.Snapshot}
 	for _, e := range loaded.Entries {
 		tagged := !slices.ContainsFunc(r.Tags, func(tag string) bool { return !slices.Contains(e.Tags, tag) })
-		if e.Enabled && tagged && e.ID > r.Cursor && cmp.Or(r.Risk, e.Risk) == e.Risk && cmp.Or(r.SideEffects, e.SideEffects) == e.SideEffects {
+		if e.Enabled && call.Access.Covers(e.ID) && tagged && e.ID > r.Cursor && cmp.Or(r.Risk, e.Risk) == e.Risk && cmp.Or(r.SideEffects, e.SideEffects) == e.SideEffects {
 			page.Workflows = append(page.Workflows, listedOf(e))
 		}
 	}
@@ -124,8 +124,8 @@ type Description struct {
 }
 
 // Describe returns an entry without its trigger and n8n's id.
-func (s *Service) Describe(ctx context.Context, _ gate.Request, r EntryRequest) (*Description, error) {
-	e, loaded, err := s.enabledEntry(ctx, r)
+func (s *Service) Describe(ctx context.Context, call gate.Request, r EntryRequest) (*Description, error) {
+	e, loaded, err := s.enabledEntry(ctx, call, r)
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +148,8 @@ type Validity struct {
 }
 
 // ValidateInput checks arguments, and records nothing.
-func (s *Service) ValidateInput(ctx context.Context, _ gate.Request, r InputRequest) (*Validity, error) {
-	e, _, err := s.enabledEntry(ctx, r.EntryRequest)
+func (s *Service) ValidateInput(ctx context.Context, call gate.Request, r InputRequest) (*Validity, error) {
+	e, _, err := s.enabledEntry(ctx, call, r.EntryRequest)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +162,7 @@ func (s *Service) ValidateInput(ctx context.Context, _ gate.Request, r InputRequ
 
 // Ready is Preflight for an entry that a caller names.
 func (s *Service) Ready(ctx context.Context, call gate.Request, r EntryRequest) (*Preflight, error) {
-	e, _, err := s.enabledEntry(ctx, r)
+	e, _, err := s.enabledEntry(ctx, call, r)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +171,7 @@ func (s *Service) Ready(ctx context.Context, call gate.Request, r EntryRequest) 
 
 // Changes is Diff for an entry that a caller names.
 func (s *Service) Changes(ctx context.Context, call gate.Request, r EntryRequest) (*DefinitionDiff, error) {
-	e, _, err := s.enabledEntry(ctx, r)
+	e, _, err := s.enabledEntry(ctx, call, r)
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,8 @@ type Service struct {
 	Store  func(context.Context) (*store.Store, error)
 	// Catalog may be nil.
 	Catalog func(context.Context) (*catalog.Catalog, error)
+	// Environment is the name by which its overlay goes.
+	Environment string
 	// Getenv resolves env: references.
 	Getenv func(string) string
 	// MaxArgumentBytes is the server's ceiling on the arguments of a registered workflow.

@@ -48,7 +48,7 @@ func (s *Service) Retry(ctx context.Context, call gate.Request, r RetryRequest) 
 }
 
 func (s *Service) prepare(ctx context.Context, call gate.Request, r InputRequest, p gate.Proposal) (*View, error) {
-	e, loaded, err := s.enabledEntry(ctx, r.EntryRequest)
+	e, loaded, err := s.enabledEntry(ctx, call, r.EntryRequest)
 	if err != nil {
 		return nil, err
 	}

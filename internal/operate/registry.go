@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/store"
 )
 
-// head names the registry in force. Stamp changes with every reload, as pins can change under one snapshot.
+// head names an organisation's registry. Stamp changes with every reload, as pins can change under one snapshot.
 type head struct {
 	Snapshot string `json:"snapshot"`
 	Stamp    string `json:"stamp"`
@@ -54,18 +54,18 @@ func (s *Service) Registry(ctx context.Context) (*Loaded, error) {
 		return nil, err
 	}
 	return store.Get(ctx, db, func(tx *store.Tx) (*Loaded, error) {
-		latest, found, err := heads.Get(tx, headName)
+		latest, err := latestHead(tx)
 		if err != nil {
 			return nil, err
-		}
-		if !found {
-			return nil, problem.New(problem.RegistryUnavailable, "no registry is loaded").WithHint("A person loads one with `sluice registry reload`.")
 		}
 		if cached := s.loaded.Load(); cached != nil && cached.stamp == latest.Stamp {
 			return cached, nil
 		}
 		l := &Loaded{Pins: map[string][]Pin{}, stamp: latest.Stamp}
 		if l.Registry, err = snapshotNamed(tx, latest.Snapshot); err != nil {
+			return nil, err
+		}
+		if l.Registry, err = s.overlaid(tx, l.Registry); err != nil {
 			return nil, err
 		}
 		for _, e := range l.Entries {
@@ -79,7 +79,7 @@ func (s *Service) Registry(ctx context.Context) (*Loaded, error) {
 }
 
 func snapshotNamed(tx *store.Tx, name string) (*registry.Registry, error) {
-	reg, found, err := snapshots.Get(tx, name)
+	reg, found, err := snapshots.Get(tx.OrgWide(), name)
 	if err == nil && !found {
 		err = problem.New(problem.RegistryUnavailable, "the registry snapshot %s is missing", name).WithHint("A person stores it again with `sluice registry reload`.")
 	}

@@ -46,6 +46,39 @@ func (s *Service) Reload(ctx context.Context, call gate.Request, reg *registry.R
 	if err != nil {
 		return nil, err
 	}
+	here, err := store.Get(ctx, db, func(tx *store.Tx) (*registry.Registry, error) {
+		if err := checkOverlays(tx, reg); err != nil {
+			return nil, err
+		}
+		return s.overlaid(tx, reg)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.pinAll(ctx, call, here, accept, func(tx *store.Tx) error {
+		if err := checkOverlays(tx, reg); err != nil {
+			return err
+		}
+		// The name is the content's digest, so no snapshot is ever replaced by another.
+		if err := snapshots.Put(tx.OrgWide(), reg.Snapshot, reg); err != nil {
+			return err
+		}
+		if err := heads.Put(tx.OrgWide(), headName, head{Snapshot: reg.Snapshot}); err != nil {
+			return err
+		}
+		return audit.Append(tx, audit.Event{
+			Actor: call.Actor, Action: "registry.reloaded", SubjectType: "registry_snapshot", SubjectID: reg.Snapshot,
+			Outcome: audit.Allowed, Detail: audit.Detail{Count: int64(len(reg.Entries))},
+		})
+	})
+}
+
+// pinAll pins each entry on this environment's instance, and stores that together with a change.
+func (s *Service) pinAll(ctx context.Context, call gate.Request, reg *registry.Registry, accept func(PinReview) bool, change func(*store.Tx) error) (*Reloaded, error) {
+	db, err := s.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
 	r := &reload{call: call, accept: accept, pins: map[string][]Pin{}, copies: map[string]*jsontree.Value{}}
 	for _, e := range reg.Entries {
 		why, err := s.pinEntry(ctx, db, r, e)
@@ -59,10 +92,10 @@ func (s *Service) Reload(ctx context.Context, call gate.Request, reg *registry.R
 	if err := db.Flag(RegistryFlag); err != nil {
 		return nil, err
 	}
-	return &r.Reloaded, db.Update(ctx, func(tx *store.Tx) error { return r.save(tx, reg) })
+	return &r.Reloaded, db.Update(ctx, func(tx *store.Tx) error { return r.save(tx, change) })
 }
 
-func (r *reload) save(tx *store.Tx, reg *registry.Registry) error {
+func (r *reload) save(tx *store.Tx, change func(*store.Tx) error) error {
 	for id, pins := range r.pins {
 		if err := pinned.Put(tx, id, pins); err != nil {
 			return err
@@ -73,17 +106,19 @@ func (r *reload) save(tx *store.Tx, reg *registry.Registry) error {
 			return err
 		}
 	}
-	// The name is the content's digest, so no snapshot is ever replaced by another.
-	if err := snapshots.Put(tx, reg.Snapshot, reg); err != nil {
+	if len(r.events) > 0 {
+		if err := audit.Append(tx, r.events...); err != nil {
+			return err
+		}
+	}
+	if err := change(tx); err != nil {
 		return err
 	}
-	if err := heads.Put(tx, headName, head{Snapshot: reg.Snapshot, Stamp: rand.Text()}); err != nil {
+	latest, err := latestHead(tx)
+	if err != nil {
 		return err
 	}
-	return audit.Append(tx, append(r.events, audit.Event{
-		Actor: r.call.Actor, Action: "registry.reloaded", SubjectType: "registry_snapshot", SubjectID: reg.Snapshot,
-		Outcome: audit.Allowed, Detail: audit.Detail{Count: int64(len(reg.Entries))},
-	})...)
+	return heads.Put(tx.OrgWide(), headName, head{Snapshot: latest.Snapshot, Stamp: rand.Text()})
 }
 
 // pinEntry returns why the entry cannot run, if it cannot.

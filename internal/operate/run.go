@@ -39,7 +39,7 @@ func (*run) Kind() string { return "registered run" }
 
 // Current refuses a run whose entry or workflow is no longer what was approved. The handle is not spent by that.
 func (a *run) Current(ctx context.Context, t *gate.Turn) (string, error) {
-	entry, loaded, err := a.service.enabledEntry(ctx, EntryRequest{WorkflowID: a.Entry.ID})
+	entry, loaded, err := a.service.enabledEntry(ctx, t.Request, EntryRequest{WorkflowID: a.Entry.ID})
 	if err != nil {
 		return "", err
 	}

@@ -144,15 +144,17 @@ func (f *fields) texts(key string) []string {
 }
 
 // done refuses the keys that nothing has asked for.
-func (f *fields) done() {
+func (f *fields) done() { f.doneAs(shapeRule) }
+
+func (f *fields) doneAs(rule string) {
 	for _, key := range f.object.Keys() {
 		if slices.Contains(f.known, key) {
 			continue
 		}
 		if near, ok := suggest.Nearest(key, f.known); ok {
-			f.refuse(key, shapeRule, "is not a known key; did you mean %q?", near)
+			f.refuse(key, rule, "is not a known key; did you mean %q?", near)
 		} else {
-			f.refuse(key, shapeRule, "is not a known key; those are %s", strings.Join(f.known, ", "))
+			f.refuse(key, rule, "is not a known key; those are %s", strings.Join(f.known, ", "))
 		}
 	}
 }

@@ -38,13 +38,18 @@ func ParseWithin(text []byte, name string, ceiling int) (*Registry, error) {
 	} else if root != nil {
 		r.fault(root, shapeRule, "the file must be a mapping with apiVersion, metadata and workflows")
 	}
+	return r.finish(reg)
+}
+
+// finish returns the faults, or the registry with its snapshot.
+func (r *reader) finish(reg *Registry) (*Registry, error) {
 	if len(r.faults) > 0 {
 		slices.SortStableFunc(r.faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
 		return nil, slices.Compact(r.faults)
 	}
 	tree, err := jsontree.From(reg)
 	if err != nil {
-		return nil, Faults{{File: name, Line: 1, Rule: shapeRule, Message: err.Error()}}
+		return nil, Faults{{File: r.file, Line: 1, Rule: shapeRule, Message: err.Error()}}
 	}
 	reg.Snapshot = Digest(tree)
 	return reg, nil
@@ -64,21 +69,26 @@ func readTimes(f *fields, base Limits) Limits {
 	}
 }
 
-func readRegistry(top *fields, ceiling int) *Registry {
+func readHeading(top *fields) Metadata {
 	top.need("apiVersion", "metadata")
 	if version := top.text("apiVersion"); top.broken("apiVersion", func(s string) bool { return s == APIVersion }) {
 		top.refuse("apiVersion", "R1", "is %q; it must be %s", version, APIVersion)
 	}
-	meta, given := top.section("metadata"), top.section("defaults")
+	meta := top.section("metadata")
 	meta.need("name")
-	reg := &Registry{Metadata: Metadata{Name: meta.text("name"), Description: meta.text("description")}, Entries: []*Entry{}}
+	read := Metadata{Name: meta.text("name"), Description: meta.text("description")}
+	meta.done()
+	return read
+}
+
+func readRegistry(top *fields, ceiling int) *Registry {
+	reg, given := &Registry{Metadata: readHeading(top), Entries: []*Entry{}}, top.section("defaults")
 	base := defaults{
 		approval: given.choice("approval", Required, None, Required), ceiling: ceiling,
 		limits: readTimes(given, Limits{TimeoutSeconds: 60, ApprovalTTLSeconds: 900, ExecutionTTLSeconds: 300}),
 	}
 	items := top.get("workflows", jsontree.Array).Items()
 	top.done()
-	meta.done()
 	given.done()
 	seen := map[[2]string]int{}
 	for _, item := range items {

@@ -11,6 +11,9 @@ import (
 // DefaultOrg is the one organisation of a single user.
 const DefaultOrg = "default"
 
+// NoOrg is the organisation of System.
+const NoOrg = nobody
+
 // nobody is the organisation of what belongs to none, and the environment of what belongs to a whole organisation.
 const nobody = "-"
 

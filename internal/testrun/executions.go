@@ -77,7 +77,7 @@ func (s *Service) ListExecutions(ctx context.Context, call gate.Request, r Execu
 	if err != nil {
 		return nil, err
 	}
-	if r.WorkflowID != "" && s.Gate.Policy.GuardsReads() {
+	if r.WorkflowID != "" && s.Gate.Hides(call) {
 		if _, err := s.Gate.Workflow(ctx, call, r.WorkflowID); err != nil {
 			return nil, err
 		}
@@ -145,7 +145,7 @@ func (s *Service) withoutTestRuns(ctx context.Context, all []n8n.Execution) []n8
 
 // readableExecutions leaves out those of workflows that the read rules hide.
 func (s *Service) readableExecutions(ctx context.Context, call gate.Request, all []n8n.Execution) (kept []n8n.Execution, err error) {
-	if !s.Gate.Policy.GuardsReads() {
+	if !s.Gate.Hides(call) {
 		return all, nil
 	}
 	readable := map[string]bool{"": false}

@@ -92,7 +92,7 @@ func within(saved, ran *jsontree.Value) bool {
 // execution reads an execution if the read rules let the caller see its workflow.
 func (s *Service) execution(ctx context.Context, call gate.Request, id string, withData bool) (*n8n.Execution, error) {
 	e, err := s.Reader.Execution(ctx, id, withData)
-	if err != nil || !s.Gate.Policy.GuardsReads() {
+	if err != nil || !s.Gate.Hides(call) {
 		return e, err
 	}
 	// The copy in an execution has no tags, so the stored workflow decides first.

@@ -1,0 +1,63 @@
+package mcpserver
+
+import (
+	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/identity"
+	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
+)
+
+// perWorkflow are the authoring tools that keep to a workflow scope. Any other shows or changes the instance as a whole.
+var perWorkflow = []string{
+	"n8n_list_workflows", "n8n_get_workflow", "n8n_create_workflow", "n8n_update_partial_workflow", "n8n_update_full_workflow",
+	"n8n_publish_workflow", "n8n_archive_workflow", "n8n_delete_workflow", "n8n_workflow_versions", "n8n_manage_workflow_versions",
+	"n8n_validate_workflow", "n8n_autofix_workflow", "n8n_deploy_template", "n8n_test_workflow", "n8n_manage_tests",
+	"n8n_executions", "n8n_manage_executions", "n8n_evaluations", "n8n_health_check",
+}
+
+// capabilities are those of which a caller needs one.
+func (t *Tool) capabilities() []identity.Capability {
+	switch reads := t.Effect == policy.Read; {
+	case t.Capability != "":
+		return []identity.Capability{t.Capability}
+	case t.operates() && reads:
+		return []identity.Capability{identity.See}
+	case t.Needs&Registry != 0:
+		return []identity.Capability{identity.Operate}
+	case t.operates():
+		// An operation is a run or a change. The gate asks for the capability that fits it.
+		return []identity.Capability{identity.Operate, identity.Build}
+	case reads:
+		return []identity.Capability{identity.Inspect}
+	}
+	return []identity.Capability{identity.Build}
+}
+
+// allows reports whether one membership satisfies both the tool's capability and its breadth.
+func (t *Tool) allows(m *identity.Membership) bool {
+	wide := t.Needs&Instance != 0 && !t.operates() && !slices.Contains(perWorkflow, t.Name)
+	return slices.ContainsFunc(t.capabilities(), m.Can) && (!wide || m.Unscoped())
+}
+
+// placed reports whether a call goes to one environment.
+func (t *Tool) placed() bool { return t.Needs&(Instance|Catalog) != 0 }
+
+// permitted reports whether the caller's roles allow the tool anywhere. Even a caller without any may ask who it is.
+func (s *Server) permitted(t *Tool) bool {
+	return s.caller == nil || t.Needs == Several || slices.ContainsFunc(s.caller.Memberships, t.allows)
+}
+
+// discreet keeps from a caller what its role and scope do not show.
+func (s *Server) discreet(t *Tool, c *call, err error) error {
+	switch {
+	case err == nil || c.Veil == nil:
+		return err
+	case t.Needs&Registry != 0 || s.app.Config.Mode == policy.Operate || !s.access.Can(identity.Inspect):
+		return s.app.Operate.Discreet(c.Request, err)
+	case !s.access.Unscoped() && problem.Is(err, problem.NotFound):
+		// One wording for what is hidden and what is not there.
+		return problem.New(problem.NotFound, "nothing was found under that id or name").WithHint("n8n_list_workflows has the workflows that you can use.")
+	}
+	return err
+}
