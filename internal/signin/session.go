@@ -18,10 +18,13 @@ import (
 )
 
 // SignInPath takes the secret of a one-time link as "token", and the page to go on to as "next".
-const SignInPath = ConsolePath + "sign-in"
+const SignInPath = "/auth/sign-in"
+
+// SignOutPath takes a form with the session's secret as "csrf".
+const SignOutPath = "/auth/sign-out"
 
 const (
-	callbackPath  = ConsolePath + "callback"
+	callbackPath  = "/auth/callback"
 	sessionCookie = "sluice_session"
 	attemptCookie = "sluice_sign_in"
 	attemptTime   = 10 * time.Minute
@@ -33,10 +36,10 @@ func (a *Auth) HasProvider() bool { return a.OIDC.ClientID != "" }
 // cookie is Lax, since people arrive from the provider and from notifications. Forms carry a secret of their own.
 func (a *Auth) cookie(name, value string, lifetime time.Duration) *http.Cookie {
 	c := &http.Cookie{ //nolint:gosec // Secure wherever there is TLS
-		Name: name, Value: value, Path: ConsolePath, MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name: name, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	}
 	if strings.HasPrefix(a.PublicURL, "https:") {
-		c.Name, c.Path, c.Secure = "__Host-"+name, "/", true // a sibling domain cannot plant such a cookie
+		c.Name, c.Secure = "__Host-"+name, true // a sibling domain cannot plant such a cookie
 	}
 	return c
 }
@@ -78,6 +81,10 @@ func (a *Auth) signIn(w http.ResponseWriter, r *http.Request) {
 	}
 	query := r.URL.Query()
 	if !a.HasProvider() {
+		if !query.Has("token") {
+			http.Error(w, "Ask an admin for a link from sluice identity console-link.", http.StatusUnauthorized)
+			return
+		}
 		person, err := a.directory.RedeemLink(r.Context(), query.Get("token"))
 		a.admit(w, r, "link", "", person, err)
 		return
@@ -161,7 +168,11 @@ func consolePage(address string) string {
 	if err != nil || len(address) > 1000 || strings.Contains(u.Path, `\`) || !strings.HasPrefix(path.Clean(u.Path)+"/", ConsolePath) {
 		return ConsolePath
 	}
-	return (&url.URL{Path: path.Clean(u.Path), RawQuery: u.Query().Encode()}).String()
+	page := path.Clean(u.Path)
+	if strings.HasSuffix(u.Path, "/") {
+		page += "/"
+	}
+	return (&url.URL{Path: page, RawQuery: u.Query().Encode()}).String()
 }
 
 func (a *Auth) signOut(w http.ResponseWriter, r *http.Request) {

@@ -53,7 +53,7 @@ func New(cfg *config.Config, directory *identity.Directory, logger *slog.Logger)
 // Routes adds the routes that need no caller: OAuth metadata, and signing in and out.
 func (a *Auth) Routes(mux *http.ServeMux) {
 	mux.HandleFunc("GET "+SignInPath, a.signIn)
-	mux.HandleFunc("POST "+ConsolePath+"sign-out", a.signOut)
+	mux.HandleFunc("POST "+SignOutPath, a.signOut)
 	if a.provider == nil {
 		return
 	}
