@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/draw"
 	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/identity"
 )
 
 // Sessions says who is signed in.
@@ -29,6 +30,11 @@ type Session struct {
 	Desk *gate.Desk
 	// CSRF is a secret of this session, which every form must send back.
 	CSRF string
+	// Caller and Member are nil for a single user. Member and Desk are nil on a team's pages outside any organisation.
+	Caller *identity.Caller
+	Member *identity.Membership
+
+	names func(id string) string
 }
 
 // Refusal is an error with a page of its own.
@@ -58,12 +64,14 @@ type Console struct {
 
 const maxFormBytes = 64 << 10
 
+var staticFiles = []string{"console.css", "icon.svg"}
+
 var errForeignForm = &Refusal{http.StatusForbidden, "Nothing was decided", "The form did not come from this console. Open the operation again and decide there."}
 
 // New does no I/O.
 func New(o Options) *Console {
 	c := &Console{Options: o, routes: http.NewServeMux()}
-	for _, name := range []string{"console.css", "icon.svg"} {
+	for _, name := range staticFiles {
 		c.routes.HandleFunc("GET "+o.Base+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "assets/"+name) })
 	}
 	for pattern, page := range map[string]func(http.ResponseWriter, *http.Request, *Session) error{
@@ -74,7 +82,7 @@ func New(o Options) *Console {
 		"GET /operations/{id}/drawing.svg": c.drawing,
 		"POST /operations/{id}":            c.decide,
 		"GET /": func(http.ResponseWriter, *http.Request, *Session) error {
-			return &Refusal{http.StatusNotFound, "There is no such page", "Check the address."}
+			return errNoPage
 		},
 	} {
 		c.routes.HandleFunc(strings.Replace(pattern, "/", o.Base, 1), func(w http.ResponseWriter, r *http.Request) {

@@ -60,6 +60,14 @@ func (c *Console) audit(w http.ResponseWriter, r *http.Request, s *Session) (err
 			return &Refusal{http.StatusBadRequest, "There is no such page", "The address must name a row by its number."}
 		}
 	}
+	if !s.Audits() {
+		if filter.Subject == "" {
+			return errNoPage
+		}
+		if _, err := s.Desk.Operation(r.Context(), filter.Subject); err != nil {
+			return err
+		}
+	}
 	db, err := s.Desk.Store(r.Context())
 	if err != nil {
 		return err
@@ -71,7 +79,9 @@ func (c *Console) audit(w http.ResponseWriter, r *http.Request, s *Session) (err
 			return err
 		}
 		t.listing = paged(r, rows, func(e audit.Entry) string { return strconv.FormatInt(e.Seq, 10) })
-		t.Verification, err = audit.Verify(tx)
+		if s.Audits() {
+			t.Verification, err = audit.Verify(tx)
+		}
 		return err
 	})
 	if err != nil {

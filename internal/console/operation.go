@@ -10,7 +10,9 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/draw"
 	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
@@ -22,6 +24,8 @@ type operationView struct {
 	Arguments              string
 	Pending                bool
 	CanStand, CanStandWide bool
+	// Barred says why the person cannot decide a pending operation.
+	Barred string
 }
 
 func (c *Console) operation(w http.ResponseWriter, r *http.Request, s *Session) error {
@@ -45,9 +49,19 @@ func (c *Console) operation(w http.ResponseWriter, r *http.Request, s *Session) 
 	v.CanStand, v.CanStandWide = op.Grantable()
 	tab := "history"
 	if v.Pending {
-		tab = "pending"
+		tab, v.Barred = "pending", barred(op, s.Member)
 	}
 	return c.render(w, http.StatusOK, "operation", page{Tab: tab, Title: op.Plan.Summary, Session: s, Data: v})
+}
+
+func barred(op *gate.Operation, m *identity.Membership) string {
+	if !m.Can(identity.Approve) {
+		return "Your roles let you see this, but not decide it."
+	}
+	if err := op.MayDecide(m); err != nil {
+		return "Sluice says: " + problem.From(err).Message + "."
+	}
+	return ""
 }
 
 func (c *Console) drawing(w http.ResponseWriter, r *http.Request, s *Session) error {

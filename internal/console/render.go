@@ -54,6 +54,8 @@ func (c *Console) fail(w http.ResponseWriter, s *Session, err error) {
 			refusal.Status, refusal.Title = http.StatusNotFound, "There is no such operation"
 		case problem.ApprovalNotPending, problem.OperationExpired:
 			refusal.Status, refusal.Title = http.StatusConflict, "This answer came too late"
+		case problem.Denied:
+			refusal.Status, refusal.Title = http.StatusForbidden, "This is not yours to decide"
 		case problem.InvalidArguments:
 			refusal.Status, refusal.Title = http.StatusBadRequest, "That cannot be done"
 		default:

@@ -98,3 +98,8 @@ type Caller struct {
 	Principal
 	Memberships []*Membership
 }
+
+// Capabilities lists all that the membership can do.
+func (m *Membership) Capabilities() []Capability {
+	return slices.DeleteFunc(slices.Clone(capabilities[Admin]), func(c Capability) bool { return !m.Can(c) })
+}
