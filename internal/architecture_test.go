@@ -14,7 +14,7 @@ import (
 
 // order lists the packages from the top down. Each may import only those after it.
 var order = strings.Fields(`
-	cli console signin mcpserver
+	cli httpserver console signin mcpserver
 	app
 	admin operate scan testrun templates folder author knowledge
 	config

@@ -1,0 +1,95 @@
+package httpserver
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+)
+
+// guard refuses what came by a way that the operator has not opened. No forwarding header is ever read.
+func (s *Server) guard(shared bool, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w = &response{ResponseWriter: w}
+		w.Header().Add("Vary", "Origin")
+		origin := r.Header.Get("Origin")
+		switch {
+		case !s.admitsPeer(r.RemoteAddr):
+			http.Error(w, "Sluice is reached only through its proxy, which TRUST_PROXY names.", http.StatusForbidden)
+		case !s.answersTo(hostOf(r.Host)):
+			// A page elsewhere can point its own name at this address.
+			http.Error(w, "Sluice does not answer to this Host. Its operator can add it to SLUICE_ALLOWED_HOSTS.", http.StatusForbidden)
+		case s.isOwn(origin, r):
+			next.ServeHTTP(w, r)
+		case !shared || !slices.Contains(s.settings.Origins, origin):
+			http.Error(w, "This Origin is not allowed. For MCP, the operator can add it to CORS_ORIGIN.", http.StatusForbidden)
+		default:
+			share(w, r, next)
+		}
+	})
+}
+
+func (s *Server) admitsPeer(remote string) bool {
+	peer, _ := netip.ParseAddrPort(remote) // an invalid address is in no range
+	return s.settings.Proxies == nil || slices.ContainsFunc(s.settings.Proxies, func(p netip.Prefix) bool { return p.Contains(peer.Addr().Unmap().WithZone("")) })
+}
+
+func (s *Server) answersTo(host string) bool {
+	return isLoopback(host) || host == hostOf(s.public.Host) || slices.Contains(s.settings.Hosts, host)
+}
+
+// isOwn reports whether a request comes from a program, or from a page of this server.
+func (s *Server) isOwn(origin string, r *http.Request) bool {
+	if origin == "null" {
+		// The console's pages send no referrer, and so their forms send no origin.
+		return r.Header.Get("Sec-Fetch-Site") == "same-origin"
+	}
+	return origin == "" || origin == originOf(s.public) || strings.EqualFold(origin, s.settings.scheme()+"://"+r.Host)
+}
+
+// share lets an allowed origin's page call with a bearer token. Cookies are never allowed.
+func share(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	h := w.Header()
+	h.Set("Access-Control-Allow-Origin", r.Header.Get("Origin"))
+	if r.Method != http.MethodOptions {
+		h.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After")
+		next.ServeHTTP(w, r)
+		return
+	}
+	h.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	// MCP names some headers after a tool's arguments, so no fixed list would do.
+	h.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+	h.Add("Vary", "Access-Control-Request-Headers")
+	h.Set("Access-Control-Max-Age", "600")
+	w.WriteHeader(http.StatusNoContent)
+}
+
+// response notes the status, and gives each write a deadline: one for the whole answer would cut a long run short.
+type response struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *response) WriteHeader(status int) {
+	w.status = status
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *response) Write(data []byte) (int, error) {
+	defer w.within(writeTimeout)()
+	return w.ResponseWriter.Write(data)
+}
+
+// Flush implements http.Flusher.
+func (w *response) Flush() {
+	defer w.within(writeTimeout)()
+	_ = http.NewResponseController(w.ResponseWriter).Flush() // the next write fails too
+}
+
+// within sets a deadline until the function that it returns is called.
+func (w *response) within(limit time.Duration) func() {
+	control := http.NewResponseController(w.ResponseWriter)
+	_ = control.SetWriteDeadline(time.Now().Add(limit)) // fails only on a closed connection
+	return func() { _ = control.SetWriteDeadline(time.Time{}) }
+}

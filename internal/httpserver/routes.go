@@ -1,0 +1,100 @@
+package httpserver
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/sluice-mcp/sluice/internal/console"
+	"github.com/sluice-mcp/sluice/internal/signin"
+)
+
+// access says who may use a route. The zero value is the usual one, so that a route is not open by oversight.
+type access int
+
+const (
+	// callers bring a bearer token.
+	callers access = iota
+	// people are signed in to the console, which checks their session itself. A bearer token is of no use there.
+	people
+	// strangers need no identity, as the route is how they get one.
+	strangers
+	// probes come straight from an orchestrator, by any name, and learn nothing.
+	probes
+)
+
+type route struct {
+	// pattern names no method where a stranger's wrong method should get 401 rather than 405.
+	pattern string
+	access  access
+	// shared routes may be called by pages of the allowed origins.
+	shared  bool
+	handler http.Handler
+}
+
+// routes is everything that the server answers. Another MCP endpoint is one more row with a handler from s.mcp.
+func (s *Server) routes() []route {
+	signIn := http.NewServeMux()
+	s.auth.Routes(signIn)
+	return []route{
+		{pattern: "GET /health", access: probes, handler: http.HandlerFunc(health)},
+		{pattern: "GET /ready", access: probes, handler: http.HandlerFunc(s.ready)},
+		{pattern: "/.well-known/", access: strangers, shared: true, handler: signIn},
+		{pattern: "/{$}", access: strangers, handler: http.RedirectHandler(signin.ConsolePath, http.StatusSeeOther)},
+		{pattern: "/auth/", access: strangers, handler: signIn},
+		{pattern: "/mcp", shared: true, handler: s.mcp(s.tools)},
+		{pattern: "/metrics", handler: http.HandlerFunc(s.metrics)},
+		{pattern: signin.ConsolePath, access: people, handler: console.NewTeam(s.auth, s.hub.Directory, s.hub.Desk, console.Options{Logger: s.logger})},
+	}
+}
+
+func (s *Server) handler() http.Handler {
+	mux := http.NewServeMux()
+	for _, route := range s.routes() {
+		h := route.handler
+		switch route.access {
+		case probes:
+			mux.Handle(route.pattern, h)
+			continue
+		case strangers, people:
+		default:
+			h = s.auth.Require(s.counted(route.pattern, h))
+		}
+		mux.Handle(route.pattern, s.guard(route.shared, h))
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func health(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = io.WriteString(w, `{"status":"ok"}`+"\n") // the prober has left
+}
+
+const readyTimeout = 3 * time.Second
+
+// ready says no more than whether to send requests here. n8n is not asked: one instance's outage must not stop the others' callers.
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
+	defer cancel()
+	db, err := s.hub.Store(ctx)
+	if err == nil {
+		err = db.Ping(ctx)
+	}
+	if err != nil {
+		s.unavailable(w, err)
+		return
+	}
+	health(w, r)
+}
+
+// unavailable keeps the cause for the log, as it may name the database or another organisation.
+func (s *Server) unavailable(w http.ResponseWriter, err error) {
+	s.logger.Error("a request could not be served", "error", err.Error())
+	w.Header().Set("Retry-After", "1")
+	http.Error(w, "Sluice is not available. Its log has the cause.", http.StatusServiceUnavailable)
+}
