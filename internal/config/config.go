@@ -14,8 +14,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-mcp/sluice/internal/anchor"
 	"github.com/sluice-mcp/sluice/internal/audit"
 	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/notify"
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/registry"
@@ -45,6 +47,9 @@ type Config struct {
 	Server    Server
 	Templates Templates
 	Retention audit.Retention
+	// Notifications and Anchors say where those go.
+	Notifications []notify.Sink
+	Anchors       anchor.Settings
 	// MaxArgumentBytes is the ceiling on the arguments of a registered workflow.
 	MaxArgumentBytes int
 	// References are the secret references that a caller may put in a credential.
@@ -89,6 +94,9 @@ func Load(getenv func(string) string) (*Config, error) {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
 	if c.MaxArgumentBytes, err = number(env, "N8N_OPERATOR_MAX_ARGUMENT_BYTES", registry.DefaultMaxArgumentBytes, 1); err != nil {
+		return nil, problem.New(problem.NotConfigured, "%w", err)
+	}
+	if c.Notifications, c.Anchors, err = outbound(f, c.Home); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
 	if c.Retention, err = retention(env, f.Retention); err != nil {

@@ -10,6 +10,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 
+	"github.com/sluice-mcp/sluice/internal/anchor"
+	"github.com/sluice-mcp/sluice/internal/notify"
 	"github.com/sluice-mcp/sluice/internal/policy"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/textfile"
@@ -36,6 +38,9 @@ type file struct {
 	} `yaml:"credentials"`
 	Templates Templates     `yaml:"templates"`
 	Retention retentionFile `yaml:"retention"`
+
+	Notifications []notify.Sink   `yaml:"notifications"`
+	Anchors       anchor.Settings `yaml:"anchors"`
 }
 
 func readFile(home string) (*file, error) {

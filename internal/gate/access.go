@@ -13,6 +13,11 @@ import (
 // As returns the desk of one member, who sees and decides only what the membership allows. With nil it is the operator's.
 func (d *Desk) As(m *identity.Membership) *Desk { return &Desk{Store: d.Store, member: m} }
 
+// DeskOf returns the operator's desk for the organisation of an open store.
+func DeskOf(db *store.Store) *Desk {
+	return &Desk{Store: func(context.Context) (*store.Store, error) { return db, nil }}
+}
+
 // within reports whether the operation lies in both scopes of the membership. A renamed workflow must under either
 // name, and what concerns no workflow is only for those whom no workflow scope narrows.
 func (op *Operation) within(m *identity.Membership) bool {

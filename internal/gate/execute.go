@@ -16,6 +16,19 @@ import (
 
 // Operation returns an operation that the caller may see, with what can be found out by now if it is UNKNOWN.
 func (g *Gate) Operation(ctx context.Context, r Request, id string) (*Operation, error) {
+	op, err := g.Peek(ctx, r, id)
+	if err != nil {
+		return nil, err
+	}
+	db, err := g.Desk.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return g.reconciled(ctx, r, db, op), nil
+}
+
+// Peek is Operation without a look at n8n.
+func (g *Gate) Peek(ctx context.Context, r Request, id string) (*Operation, error) {
 	db, err := g.Desk.Store(ctx)
 	if err != nil {
 		return nil, err
@@ -27,7 +40,7 @@ func (g *Gate) Operation(ctx context.Context, r Request, id string) (*Operation,
 	if op.Environment != db.Environment() || r.Access == nil && op.Actor != r.Actor || g.registeredOnly(r) && !op.Registered() {
 		return nil, notFound(id)
 	}
-	return g.reconciled(ctx, r, db, op), nil
+	return op, nil
 }
 
 // Operations lists a single user's own operations, or those that a member may see.

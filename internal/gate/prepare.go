@@ -24,6 +24,9 @@ type Terms struct {
 	Concurrent int `json:"concurrent"`
 	// Quorum is how many of a team must approve. The operator's rules can only raise it.
 	Quorum int `json:"quorum,omitzero"`
+	// Risk and SideEffects are the entry's own words, by which runs are counted.
+	Risk        string `json:"risk,omitzero"`
+	SideEffects string `json:"sideEffects,omitzero"`
 }
 
 // Registered reports whether the operation is a run of a registered workflow.

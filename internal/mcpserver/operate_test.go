@@ -204,6 +204,7 @@ func TestEveryRegistryToolKeepsToItsEffectAndNamesNothingOfN8N(t *testing.T) {
 func (w *watched) walkRegistry(mode policy.Mode, op string) {
 	names, entry := w.ToolNames(), `{"workflow_id":"notify"}`
 	arguments := map[string]string{
+		"get_metrics": `{"group_by":"workflow"}`, "list_audit_events": `{}`,
 		"list_workflows": `{}`, "get_instance_health": `{}`, "list_operations": `{}`, "validate_input": runInput, "prepare_operation": runInput,
 		"describe_workflow": entry, "preflight_workflow": entry, "diff_workflow_definition": entry,
 	}

@@ -4,5 +4,5 @@ import "slices"
 
 // Tools lists every tool that exists, in the order of the manual.
 func Tools() []*Tool {
-	return slices.Concat(knowledgeTools(), validationTools(), workflowTools(), templateTools(), testingTools(), suiteTools(), executionTools(), adminTools(), credentialTools(), agentTools(), registryTools(), operationTools(), scanTools(), instanceTools(), identityTools())
+	return slices.Concat(knowledgeTools(), validationTools(), workflowTools(), templateTools(), testingTools(), suiteTools(), executionTools(), adminTools(), credentialTools(), agentTools(), registryTools(), operationTools(), oversightTools(), scanTools(), instanceTools(), identityTools())
 }

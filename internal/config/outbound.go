@@ -1,0 +1,38 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/sluice-mcp/sluice/internal/anchor"
+	"github.com/sluice-mcp/sluice/internal/notify"
+	"github.com/sluice-mcp/sluice/internal/store"
+)
+
+// outbound reads where notifications and anchors go.
+func outbound(f *file, home string) ([]notify.Sink, anchor.Settings, error) {
+	sinks, a := f.Notifications, f.Anchors
+	for i := range sinks {
+		sinks[i].Organization = cmp.Or(sinks[i].Organization, store.DefaultOrg)
+		if err := sinks[i].Validate(); err != nil {
+			return nil, a, fmt.Errorf("entry %d of notifications in %s: %w", i+1, fileName, err)
+		}
+	}
+	a.KeyFile, a.Every = cmp.Or(a.KeyFile, "anchor.key"), cmp.Or(a.Every, time.Hour)
+	for _, path := range []*string{&a.KeyFile, &a.File} {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(home, *path)
+		}
+	}
+	if a.Every < time.Second {
+		return nil, a, fmt.Errorf("anchors.every in %s must be a time of at least 1s, such as 15m", fileName)
+	}
+	if a.Webhook != nil {
+		if err := a.Webhook.Check(a.Webhook.Secret != ""); err != nil {
+			return nil, a, fmt.Errorf("anchors.webhook in %s: %w", fileName, err)
+		}
+	}
+	return sinks, a, nil
+}

@@ -1,0 +1,106 @@
+package operate
+
+import (
+	"context"
+	"time"
+
+	"github.com/sluice-mcp/sluice/internal/gate"
+)
+
+// StatusRequest names an operation.
+type StatusRequest struct {
+	ID string `json:"operation_id"`
+}
+
+// Vote is one person's decision.
+type Vote struct {
+	Principal string    `json:"principal_id"`
+	Decision  string    `json:"decision"`
+	At        time.Time `json:"decided_at"`
+}
+
+// ApprovalStatus is where the votes on an operation stand. It tells nothing of what the operation does.
+type ApprovalStatus struct {
+	ID     string     `json:"operation_id"`
+	State  gate.State `json:"state"`
+	Quorum int        `json:"quorum_count"`
+	// Eligible is as it was when the operation was requested.
+	Eligible    []string `json:"approval_policy_snapshot"`
+	Decisions   []Vote   `json:"decisions"`
+	Outstanding []string `json:"outstanding"`
+	// Ready says that it can be executed now.
+	Ready bool `json:"ready"`
+}
+
+// StatusOf words the votes on an operation.
+func StatusOf(op *gate.Operation) *ApprovalStatus {
+	s := &ApprovalStatus{ID: op.ID, State: op.State, Ready: op.State == gate.Approved}
+	if len(op.Ruling.Asks) > 0 {
+		s.Quorum = op.Quorum()
+	}
+	var votes []gate.Decision
+	if b := op.Ballot; b != nil {
+		if s.Eligible, votes = b.Eligible, b.Votes; op.State == gate.PendingApproval {
+			s.Outstanding = b.Outstanding()
+		}
+	}
+	if len(votes) == 0 && op.Decision != nil {
+		votes = append(votes, *op.Decision)
+	}
+	for _, d := range votes {
+		vote := Vote{Principal: d.By, Decision: "rejected", At: d.At}
+		if d.Approved {
+			vote.Decision = "approved"
+		}
+		s.Decisions = append(s.Decisions, vote)
+	}
+	return s
+}
+
+// ApprovalStatus says who has decided and who still may.
+func (s *Service) ApprovalStatus(ctx context.Context, call gate.Request, r StatusRequest) (*ApprovalStatus, error) {
+	op, err := s.votedOn(ctx, call, r.ID)
+	if err != nil {
+		return nil, err
+	}
+	return StatusOf(op), nil
+}
+
+// votedOn also finds the changes that an approver must judge, though other tools keep their content back.
+func (s *Service) votedOn(ctx context.Context, call gate.Request, id string) (*gate.Operation, error) {
+	if call.Access == nil {
+		return s.Gate.Peek(ctx, call, id)
+	}
+	return s.Gate.Desk.As(call.Access).Operation(ctx, id)
+}
+
+// AskRequest names an operation that waits, and whom to ask.
+type AskRequest struct {
+	ID        string   `json:"operation_id"`
+	Approvers []string `json:"approvers,omitzero" doc:"default: all who have not voted"`
+	// Message is accepted and goes nowhere, as a notification carries no content.
+	Message string `json:"message,omitzero" hidden:"true"`
+}
+
+// Asked is the status, with those for whom a notification has now been queued.
+type Asked struct {
+	*ApprovalStatus
+	Notified []string `json:"notified"`
+	Warning  string   `json:"warning,omitzero"`
+}
+
+// RequestApproval notifies approvers by name, each once. It decides nothing.
+func (s *Service) RequestApproval(ctx context.Context, call gate.Request, r AskRequest) (*Asked, error) {
+	if _, err := s.votedOn(ctx, call, r.ID); err != nil {
+		return nil, err
+	}
+	op, notified, err := s.Gate.Desk.As(call.Access).Remind(ctx, r.ID, call.Actor, r.Approvers)
+	if err != nil {
+		return nil, err
+	}
+	asked := &Asked{ApprovalStatus: StatusOf(op), Notified: notified}
+	if r.Message != "" {
+		asked.Warning = "The message was not passed on: notifications carry no content."
+	}
+	return asked, nil
+}
