@@ -32,5 +32,5 @@ $(LINT_STAMP):
 	touch $@
 
 # Every test that needs the real n8n has the build tag live and a name that starts with TestLive.
-live:
+live: node_modules/.package-lock.json
 	scripts/n8n-lab run $(LIVE_PORT) go test -tags live -count=1 -run '^TestLive' $(PACKAGES)

@@ -143,9 +143,9 @@ func (s *site) pending() (id string) {
 func (s *site) member(org, scope string, role identity.Role) (key, cookie string) {
 	s.t.Helper()
 	ctx, d := s.t.Context(), s.hub.Directory
-	service, err := d.CreateService(ctx, org+" "+string(role)+" service")
+	service, err := d.CreateService(ctx, org+"-"+string(role)+"-service")
 	must(s.t, err)
-	user, err := d.CreateUser(ctx, org+" "+string(role)+" user")
+	user, err := d.CreateUser(ctx, org+"-"+string(role)+"-user")
 	must(s.t, err)
 	for _, id := range []string{service, user} {
 		must(s.t, d.Grant(ctx, identity.Membership{PrincipalID: id, Org: org, Roles: []identity.Role{role}, WorkflowScope: scope, Environments: []string{"*"}}))

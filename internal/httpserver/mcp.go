@@ -44,7 +44,7 @@ func (s *Server) mcp(find func(*http.Request) (*mcp.Server, error)) http.Handler
 		}
 		// Otherwise nginx holds progress back until the answer.
 		w.Header().Set("X-Accel-Buffering", "no")
-		transport.ServeHTTP(w, r.WithContext(ctx))
+		answerUnknownMethods(transport).ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 

@@ -94,7 +94,7 @@ func TestResultsSuitAClientThatChecksThem(t *testing.T) {
 	}
 	for tool, err := range session.Tools(t.Context(), nil) {
 		must(t, err)
-		if bad := session.Try(tool.Name, `"neither an object"`); !bad.IsError || bad.Get("error").Str() == "" {
+		if bad := session.Try(tool.Name, `"neither an object"`); !bad.IsError || !strings.Contains(bad.Text, "not valid JSON") {
 			t.Errorf("%s answers bad input with %s", tool.Name, bad.Text)
 		}
 		arguments, known := good[tool.Name]
@@ -135,7 +135,11 @@ func TestDrainLetsADispatchFinish(t *testing.T) {
 
 func TestProgressComesOnTheStreamOfItsCall(t *testing.T) {
 	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"n8n_audit_instance","arguments":{},"_meta":{"progressToken":"p1"}}}`
-	r := start(t, nil).send("POST", "/mcp", call, bearer(token)).want(t, 200, `"progressToken":"p1"`)
+	s := start(t, nil)
+	for i := range 100 { // a scan reports each hundred
+		s.n8n.Seed(strings.Replace(payroll, "w1", fmt.Sprint("more", i), 1))
+	}
+	r := s.send("POST", "/mcp", call, bearer(token)).want(t, 200, `"progressToken":"p1"`)
 	if strings.Index(r.body, "notifications/progress") > strings.Index(r.body, `"result"`) {
 		t.Errorf("progress came after the result: %s", r.body)
 	}
