@@ -114,9 +114,14 @@ func (a *App) switchedOff(tool, action string) bool {
 	return a.Environment.Archived || a.Config.Disabled.Step(tool, action)
 }
 
+// flagged reports whether the database is worth asking about something. A shared one always is.
+func flagged(c *config.Config, name string) bool {
+	return c.DatabaseURL != "" || store.Flagged(c.Home, name)
+}
+
 // HasRegistry reports whether a registry has been loaded. Where none ever was, it opens nothing.
 func (a *App) HasRegistry(ctx context.Context) bool {
-	return a.Operate != nil && store.Flagged(a.Config.Home, operate.RegistryFlag) && a.Operate.HasRegistry(ctx)
+	return a.Operate != nil && flagged(a.Config, operate.RegistryFlag) && a.Operate.HasRegistry(ctx)
 }
 
 // Veil returns what hides secrets for one call.
@@ -131,7 +136,7 @@ func (a *App) Veil(ctx context.Context) *redact.Veil {
 
 // Start does in the background what a server owes to earlier runs: it settles what a crash left, and applies the retention.
 func (a *App) Start(ctx context.Context) {
-	if !store.Exists(a.Config.Home) {
+	if a.Config.DatabaseURL == "" && !store.Exists(a.Config.Home) {
 		return
 	}
 	ctx, a.stop = context.WithCancel(ctx)
@@ -170,7 +175,7 @@ func (a *App) Store(ctx context.Context) (db *store.Store, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.store == nil {
-		options := store.Options{Home: a.Config.Home, Key: a.Config.Key}
+		options := store.Options{Home: a.Config.Home, Key: a.Config.Key, DatabaseURL: a.Config.DatabaseURL}
 		if a.Reader != nil {
 			options.BaseURL = a.Reader.BaseURL()
 		}

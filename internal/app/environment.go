@@ -71,7 +71,7 @@ func environmentNamed(tx *store.Tx, name string) (keptEnvironment, error) {
 }
 
 // MayHaveEnvironments is false where none was ever created. It opens nothing.
-func (h *Hub) MayHaveEnvironments() bool { return store.Flagged(h.Config.Home, environmentsFlag) }
+func (h *Hub) MayHaveEnvironments() bool { return flagged(h.Config, environmentsFlag) }
 
 // Environments lists an organisation's, archived ones too, as the database has them now.
 func (h *Hub) Environments(ctx context.Context, org string) ([]Environment, error) {

@@ -28,7 +28,7 @@ func CheckReferences(refs []string, where string) error {
 
 // OwnSecrets are the values by which Sluice itself gets in. Some may be empty.
 func (c *Config) OwnSecrets() []string {
-	secrets := []string{c.N8N.APIKey, c.WriteKey, c.Key, c.N8N.MCPToken}
+	secrets := []string{c.N8N.APIKey, c.WriteKey, c.Key, c.DatabaseURL, c.N8N.MCPToken}
 	for _, values := range c.N8N.Headers {
 		secrets = append(secrets, values...)
 	}

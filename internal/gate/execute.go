@@ -193,7 +193,9 @@ func (g *Gate) dispatch(ctx context.Context, r Request, op *Operation, action Ac
 		failure = told
 	}
 	op.Result = result
-	err = db.Update(ctx, func(tx *store.Tx) error {
+	started := *op
+	err = db.Insist(ctx, func(tx *store.Tx) error {
+		*op = started
 		for _, change := range t.after {
 			if err := change(tx); err != nil {
 				return err

@@ -102,19 +102,11 @@ func (tx *Tx) insert(table, columns string, rows [][]any) error {
 		for size > len(rows) {
 			size /= 2
 		}
-		var marks strings.Builder
-		args, width := slices.Concat(rows[:size]...), len(rows[0])
-		for i := range args {
-			switch {
-			case i == 0:
-			case i%width == 0:
-				marks.WriteString("), (")
-			default:
-				marks.WriteString(", ")
-			}
-			fmt.Fprint(&marks, "$", i+1)
+		tuples, width := make([]string, size), len(rows[0])
+		for i := range tuples {
+			tuples[i] = "(" + marks(i*width, (i+1)*width) + ")"
 		}
-		if err := tx.exec(`INSERT INTO `+table+` (`+columns+`) VALUES (`+marks.String()+`)`, args...); err != nil {
+		if err := tx.exec(`INSERT INTO `+table+` (`+columns+`) VALUES `+strings.Join(tuples, ", "), slices.Concat(rows[:size]...)...); err != nil {
 			return err
 		}
 		rows = rows[size:]

@@ -19,7 +19,9 @@ import (
 const (
 	keyFile  = "key"
 	keyBytes = 32
-	keyLabel = "key check"
+	// nextKeySuffix names the key file that a rotation is about to put in place.
+	nextKeySuffix = ".next"
+	keyLabel      = "key check"
 )
 
 // box encrypts with AES-256-GCM. A label binds each value to its row, so values cannot be swapped.
@@ -101,6 +103,10 @@ func (tx *Tx) loadKey(key string) error {
 	}
 	root, err := tx.box.open(check, keyLabel)
 	if err != nil {
+		next := filepath.Join(tx.home, keyFile+nextKeySuffix)
+		if _, err := os.Stat(next); err == nil && tx.replica == nil {
+			return fmt.Errorf("a change of its key was cut short; rename %s to %s", next, keyFile)
+		}
 		return errors.New("it was encrypted with another key; put back its key file or SLUICE_KEY")
 	}
 	if tx.box.check = check; len(root) > 0 { // a database of format 1 derives from its key

@@ -83,28 +83,37 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if o.Home == "" && o.DatabaseURL == "" {
 		return nil, problem.New(problem.NotConfigured, "Sluice has no folder for its database").WithHint("Set SLUICE_HOME.")
 	}
-	sum := sha256.Sum256([]byte(o.BaseURL))
-	s := &Store{home: o.Home, presence: &presence{}, views: &sync.Map{}, writers: &sync.Map{}, org: DefaultOrg, env: "env_" + hex.EncodeToString(sum[:8])}
-	err := s.open(ctx, o)
-	if err == nil {
-		return s, nil
+	s := newStore(o)
+	if err := s.open(ctx, o); err != nil {
+		return nil, o.unopened(errors.Join(err, s.Close()))
 	}
-	err = errors.Join(err, s.Close())
+	return s, nil
+}
+
+func newStore(o Options) *Store {
+	sum := sha256.Sum256([]byte(o.BaseURL))
+	return &Store{home: o.Home, presence: &presence{}, views: &sync.Map{}, writers: &sync.Map{}, org: DefaultOrg, env: "env_" + hex.EncodeToString(sum[:8])}
+}
+
+func (o Options) unopened(err error) error {
 	const why = "Sluice changes nothing that it cannot snapshot and record."
 	if o.DatabaseURL != "" {
-		return nil, problem.New(problem.NotConfigured, "the database of SLUICE_DATABASE_URL cannot be opened: %w", err).WithHint(why)
+		return problem.New(problem.NotConfigured, "the database of SLUICE_DATABASE_URL cannot be opened: %w", err).WithHint(why)
 	}
-	return nil, problem.New(problem.NotConfigured, "the database in %s cannot be opened: %w", o.Home, err).
+	return problem.New(problem.NotConfigured, "the database in %s cannot be opened: %w", o.Home, err).
 		WithHint(why + " Mend this, or point SLUICE_HOME at a writable folder.")
 }
 
-func (s *Store) open(ctx context.Context, o Options) error {
-	connect := s.connectSQLite
+// connect returns holding a lock, as processes that start together would race to make the key and the tables.
+func (s *Store) connect(ctx context.Context, o Options) (unlock func(), err error) {
 	if o.DatabaseURL != "" {
-		connect = s.connectPostgres
+		return s.connectPostgres(ctx, o)
 	}
-	// Processes that start together would race to make the key and the tables.
-	unlock, err := connect(ctx, o)
+	return s.connectSQLite(ctx)
+}
+
+func (s *Store) open(ctx context.Context, o Options) error {
+	unlock, err := s.connect(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -125,7 +134,7 @@ func (s *Store) open(ctx context.Context, o Options) error {
 	return s.replica.beat(ctx)
 }
 
-func (s *Store) connectSQLite(ctx context.Context, _ Options) (unlock func(), err error) {
+func (s *Store) connectSQLite(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Join(s.home, lockFolder), 0o700); err != nil {
 		return nil, err
 	}
@@ -152,16 +161,20 @@ func (s *Store) connectSQLite(ctx context.Context, _ Options) (unlock func(), er
 	return unlock, nil
 }
 
-func (s *Store) migrate(ctx context.Context) error {
+func (s *Store) migrator() (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	dialect := goose.DialectSQLite3
 	if s.replica != nil {
 		dialect = goose.DialectPostgres
 	}
-	provider, err := goose.NewProvider(dialect, s.db, files)
+	return goose.NewProvider(dialect, s.db, files)
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	provider, err := s.migrator()
 	if err != nil {
 		return err
 	}

@@ -99,8 +99,7 @@ func TestStoreOfANewerReleaseIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestStoresThatStartTogetherShareOneKeyAndNumbering(t *testing.T) {
-	o := store.Options{Home: t.TempDir()}
+func startTogether(t *testing.T, o store.Options) {
 	var all sync.WaitGroup
 	for range 6 {
 		all.Go(func() {
@@ -121,8 +120,7 @@ func TestStoresThatStartTogetherShareOneKeyAndNumbering(t *testing.T) {
 	}
 }
 
-func TestLockExcludesOnlyItsOwnName(t *testing.T) {
-	o := store.Options{Home: t.TempDir()}
+func lockExcludes(t *testing.T, o store.Options) {
 	first, second := open(t, o), open(t, o)
 	unlock, err := first.Lock(t.Context(), "a")
 	if err != nil {
@@ -132,6 +130,9 @@ func TestLockExcludesOnlyItsOwnName(t *testing.T) {
 	defer cancel()
 	if _, err := second.Lock(brief, "a"); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("a held lock gave %v", err)
+	}
+	if _, taken, err := first.TryLock(t.Context(), "a"); taken || err != nil {
+		t.Errorf("a held lock was taken: %t, %v", taken, err)
 	}
 	if _, err := second.Lock(t.Context(), "b"); err != nil {
 		t.Error(err)

@@ -1,0 +1,130 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// table describes lasting rows, for work on the whole database.
+type table struct {
+	name string
+	// key is the primary key's columns, and rest the others.
+	key, rest string
+	// sealed gives the label of each encrypted column.
+	sealed map[string]labeller
+}
+
+// labeller is given the view of a row's organisation and environment, and its columns by name.
+type labeller func(view *Store, get func(string) string) string
+
+func part(name Part) labeller {
+	return func(view *Store, get func(string) string) string { return view.partLabel(name, get("id")) }
+}
+
+// tables has each after those that it refers to. The first three have rows even in an unused database.
+func tables() []table {
+	return []table{
+		{"organizations", "id", "name", nil},
+		{"environments", "org_id, id", "base_url", nil},
+		{"audit_tips", "org_id", "sealed", map[string]labeller{"sealed": func(view *Store, _ func(string) string) string { return view.endsLabel() }}},
+		{"audit", "org_id, seq", strings.TrimPrefix(auditColumns, "seq, "), nil},
+		{
+			"operations", "org_id, id", "env_id, actor, effect, target, digest, state, created_at, changed_at, record, review, action",
+			map[string]labeller{"record": part("record"), "review": part(Review), "action": part(Action)},
+		},
+		{"memos", "org_id, env_id, kind, name", "content", map[string]labeller{"content": func(view *Store, get func(string) string) string {
+			return view.label("memo", get("kind"), unescapeName.Replace(get("name")))
+		}}},
+		{"snapshots", "org_id, env_id, id", strings.TrimPrefix(snapshotColumns, "id, ") + ", content", map[string]labeller{"content": func(view *Store, get func(string) string) string {
+			return view.label("snapshot", get("id"), get("workflow_id"))
+		}}},
+		{"seen_revisions", "org_id, env_id, workflow_id, revision", "seen_at, content", map[string]labeller{"content": func(view *Store, get func(string) string) string {
+			return view.label("seen", get("workflow_id"), get("revision"))
+		}}},
+		{"counters", "name", "ends_at, total", nil},
+	}
+}
+
+const (
+	frameTables = 3
+	pageRows    = 64
+)
+
+func (t table) columns() []string { return strings.Split(t.key+", "+t.rest, ", ") }
+
+func (t table) keyWidth() int { return strings.Count(t.key, ",") + 1 }
+
+// marks lists the parameters after from, up to and including to.
+func marks(from, to int) string {
+	var all []string
+	for i := from; i < to; i++ {
+		all = append(all, fmt.Sprint("$", i+1))
+	}
+	return strings.Join(all, ", ")
+}
+
+// resealed visits all rows of a table, a page at a time, with their encrypted columns under another key.
+func (tx *Tx) resealed(t table, to *box, visit func(page [][]any) error) error {
+	columns, where, after := t.columns(), "", []any(nil)
+	for {
+		page, err := collect(tx, func(rows *sql.Rows, row *[]any) error {
+			*row = make([]any, len(columns))
+			fields := make([]any, len(columns))
+			for i := range fields {
+				fields[i] = &(*row)[i]
+			}
+			if err := rows.Scan(fields...); err != nil {
+				return err
+			}
+			return t.reseal(*row, tx.box, to)
+		}, fmt.Sprintf(`SELECT %s, %s FROM %s %s ORDER BY %[1]s LIMIT %[5]d`, t.key, t.rest, t.name, where, pageRows), after...)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		if err := visit(page); err != nil {
+			return err
+		}
+		where, after = fmt.Sprintf(`WHERE (%s) > (%s)`, t.key, marks(0, t.keyWidth())), page[len(page)-1][:t.keyWidth()]
+	}
+}
+
+func (t table) reseal(row []any, from, to *box) error {
+	columns := t.columns()
+	get := func(column string) string {
+		if i := slices.Index(columns, column); i >= 0 {
+			return fmt.Sprint(row[i])
+		}
+		return ""
+	}
+	for column, labelOf := range t.sealed {
+		i := slices.Index(columns, column)
+		if sealed, set := row[i].([]byte); set {
+			label := labelOf(&Store{org: get("org_id"), env: get("env_id")}, get)
+			plain, err := from.open(sealed, label)
+			if err != nil {
+				return err
+			}
+			row[i] = to.seal(plain, label)
+		}
+	}
+	return nil
+}
+
+// RowCount is the size of a table.
+type RowCount struct {
+	Table string `json:"table"`
+	Rows  int64  `json:"rows"`
+}
+
+func (tx *Tx) rowCounts() (counts []RowCount, err error) {
+	for _, t := range tables() {
+		count := RowCount{Table: t.name}
+		if err := tx.row(`SELECT COUNT(*) FROM ` + t.name).Scan(&count.Rows); err != nil {
+			return nil, err
+		}
+		counts = append(counts, count)
+	}
+	return counts, nil
+}
