@@ -7,6 +7,8 @@ import (
 	"errors"
 	"log/slog"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/admin"
@@ -16,6 +18,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/catalogsync"
 	"github.com/sluice-mcp/sluice/internal/config"
 	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/knowledge"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/operate"
@@ -89,6 +92,7 @@ func (a *App) connect() (err error) {
 	write.APIKey = c.WriteKey
 	a.Gate, err = gate.New(write, gate.Options{
 		Reader: a.Reader, Desk: a.Desk, Mode: c.Mode, Policy: c.Policy, SwitchedOff: a.switchedOff, PublishDelay: c.PublishDelay, Logger: a.Logger,
+		Members: a.people,
 	})
 	if err != nil {
 		return err
@@ -117,6 +121,12 @@ func (a *App) switchedOff(tool, action string) bool {
 // flagged reports whether the database is worth asking about something. A shared one always is.
 func flagged(c *config.Config, name string) bool {
 	return c.DatabaseURL != "" || store.Flagged(c.Home, name)
+}
+
+// people are the members of the organisation who are not services.
+func (a *App) people(ctx context.Context) ([]*identity.Membership, error) {
+	members, err := a.Hub.Directory.Members(ctx, a.Environment.Org)
+	return slices.DeleteFunc(members, func(m *identity.Membership) bool { return strings.HasPrefix(m.PrincipalID, "svc_") }), err
 }
 
 // HasRegistry reports whether a registry has been loaded. Where none ever was, it opens nothing.
