@@ -139,7 +139,12 @@ func (a *App) Veil(ctx context.Context) *redact.Veil {
 	// Without a database nothing can be saved, so placeholders need not last.
 	key := []byte(rand.Text())
 	if db, err := a.Store(ctx); err == nil {
-		key = db.DeriveKey("placeholders")
+		// With one key for all, equal placeholders would show that two organisations have the same secret.
+		purpose := "placeholders"
+		if org := a.Environment.Org; org != store.DefaultOrg {
+			purpose += " " + org
+		}
+		key = db.DeriveKey(purpose)
 	}
 	return redact.NewVeil(key, a.Config.N8N.APIKey, a.Config.WriteKey, a.Config.N8N.MCPToken, a.Config.Key)
 }

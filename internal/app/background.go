@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"github.com/sluice-mcp/sluice/internal/store"
 )
 
 // tidyEvery is how long an operation of a replica that died can wait to be settled.
@@ -14,6 +12,8 @@ const tidyEvery = 30 * time.Second
 // Start does a team server's background work until Close.
 func (h *Hub) Start(ctx context.Context) {
 	ctx, h.stop = context.WithCancel(ctx)
+	h.background.Go(func() { Notifier(h.Config, h.Store, h.Logger).Run(ctx) })
+	h.background.Go(func() { Anchorer(h.Config, h.Store, h.Logger).Run(ctx) })
 	h.background.Go(func() {
 		for {
 			if err := h.tidy(ctx); err != nil && ctx.Err() == nil {
@@ -29,8 +29,16 @@ func (h *Hub) Start(ctx context.Context) {
 }
 
 func (h *Hub) tidy(ctx context.Context) error {
-	orgs := []string{store.DefaultOrg}
-	var err error
+	db, err := h.Store(ctx)
+	if err != nil {
+		return err
+	}
+	unlock, mine, err := db.TryLock(ctx, "tidy")
+	if err != nil || !mine {
+		return err
+	}
+	defer unlock()
+	orgs, err := db.Organizations(ctx)
 	for _, org := range orgs {
 		err = errors.Join(err, h.tidyOrg(ctx, org))
 	}

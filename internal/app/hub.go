@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/config"
@@ -13,6 +14,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/policy"
+	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/store"
 )
 
@@ -29,6 +31,8 @@ type Hub struct {
 	apps map[[2]string]*App
 	// replaced are the Apps of environments that have changed since. A call may still be using one.
 	replaced []*App
+	// allowances holds an *allowance for each caller and quota.
+	allowances sync.Map
 
 	background sync.WaitGroup
 	stop       context.CancelFunc
@@ -55,6 +59,18 @@ func (h *Hub) orgStore(ctx context.Context, org string) (*store.Store, error) {
 		return nil, err
 	}
 	return db.OrgWide(ctx, org)
+}
+
+// CheckOrganization refuses one that has not been created.
+func (h *Hub) CheckOrganization(ctx context.Context, org string) error {
+	if org == store.DefaultOrg {
+		return nil
+	}
+	all, err := h.Directory.Organizations(ctx)
+	if err == nil && !slices.ContainsFunc(all, func(o identity.Organization) bool { return o.ID == org }) {
+		err = problem.New(problem.NotFound, "there is no organisation %q", org)
+	}
+	return err
 }
 
 // Desk decides on the operations of all of an organisation's environments.

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/config"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/store"
 )
 
 // The exit codes.
@@ -60,6 +61,9 @@ func Run(ctx context.Context, p Process) int {
 	root.AddCommand(scanCommand(p))
 	root.AddCommand(testCommand(p))
 	root.AddCommand(pullCommand(p), planCommand(p), pushCommand(p), diffCommand(p))
+	root.AddCommand(environmentCommand(p))
+	root.PersistentFlags().String("org", store.DefaultOrg, "the organisation")
+	root.PersistentFlags().String("environment", "", "the named n8n instance (default: that of N8N_API_URL, or an organisation's only one)")
 	root.SetArgs(p.Args)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
@@ -99,11 +103,15 @@ func (p Process) withApp(run func(ctx context.Context, a *app.App, args []string
 		if err != nil {
 			return err
 		}
-		a, err := app.New(c, slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
+		hub, err := app.NewHub(c, slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
 		if err != nil {
 			return err
 		}
-		return errors.Join(run(cmd.Context(), a, args), a.Close())
+		a, err := chosenApp(cmd, hub)
+		if err == nil {
+			err = run(cmd.Context(), a, args)
+		}
+		return errors.Join(err, hub.Close())
 	}
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
@@ -28,7 +27,7 @@ func registryCommand(p Process) *cobra.Command {
 func (p Process) withRegistry(run func(context.Context, *operate.Service, gate.Request, []string) error) func(*cobra.Command, []string) error {
 	return p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 		if a.Operate == nil {
-			return problem.New(problem.NotConfigured, "a registry belongs to one n8n instance, so set N8N_API_URL and N8N_API_KEY")
+			return problem.New(problem.NotConfigured, "a registry belongs to one n8n instance, so set N8N_API_URL and N8N_API_KEY, or give --environment")
 		}
 		return run(ctx, a.Operate, gate.Request{Actor: operatingUser(), Veil: a.Veil(ctx)}, args)
 	})
@@ -54,13 +53,7 @@ func (p Process) readRegistry(a *app.App, path string) (*registry.Registry, erro
 
 func (p Process) parseRegistry(text []byte, name string, ceiling int) (*registry.Registry, error) {
 	reg, err := registry.ParseWithin(text, name, ceiling)
-	if faults, ok := errors.AsType[registry.Faults](err); ok {
-		for _, fault := range faults {
-			printf(p.Stderr, "%s\n", fault.String())
-		}
-		return nil, errFindings
-	}
-	return reg, err
+	return reg, p.printFaults(err)
 }
 
 func registryValidateCommand(p Process) *cobra.Command {
@@ -83,7 +76,7 @@ func registryReloadCommand(p Process) *cobra.Command {
 		Use: "reload", Short: "Put a registry file in force, and accept changed dependencies at a terminal", Args: cobra.NoArgs,
 		RunE: p.withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			if a.Operate == nil {
-				return problem.New(problem.NotConfigured, "a reload pins workflows on the instance, so set N8N_API_URL and N8N_API_KEY")
+				return problem.New(problem.NotConfigured, "a reload pins workflows on the instance, so set N8N_API_URL and N8N_API_KEY, or give --environment")
 			}
 			reg, err := p.readRegistry(a, path)
 			if err != nil {
@@ -94,6 +87,11 @@ func registryReloadCommand(p Process) *cobra.Command {
 				return err
 			}
 			printf(p.Stdout, "Loaded. Entries: %d. Snapshot: %s\n", len(reg.Entries), reg.Snapshot)
+			elsewhere, err := p.pinElsewhere(ctx, a)
+			if err != nil {
+				return err
+			}
+			done.Blocked = append(done.Blocked, elsewhere...)
 			for _, why := range done.Blocked {
 				printf(p.Stdout, "Cannot run: %s\n", why)
 			}

@@ -34,7 +34,7 @@ func serveCommand(p Process) *cobra.Command {
 }
 
 func (p Process) serveStdio(ctx context.Context, a *app.App, _ []string) error {
-	if !a.Config.HasInstance() {
+	if !a.Config.HasInstance() && !a.Hub.MayHaveEnvironments() {
 		a.Logger.Info("the n8n_* tools are off until both N8N_API_URL and N8N_API_KEY are set")
 	}
 	a.Start(ctx)

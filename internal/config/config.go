@@ -47,6 +47,7 @@ type Config struct {
 	Server    Server
 	Templates Templates
 	Retention audit.Retention
+	Quotas    Quotas
 	// Notifications and Anchors say where those go.
 	Notifications []notify.Sink
 	Anchors       anchor.Settings
@@ -97,6 +98,9 @@ func Load(getenv func(string) string) (*Config, error) {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
 	if c.Notifications, c.Anchors, err = outbound(f, c.Home); err != nil {
+		return nil, problem.New(problem.NotConfigured, "%w", err)
+	}
+	if c.Quotas, err = quotas(env); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
 	if c.Retention, err = retention(env, f.Retention); err != nil {

@@ -30,6 +30,9 @@ func (s *Server) adapt(t *Tool) mcp.ToolHandler {
 		start := time.Now()
 		s, err := s.route(ctx, t, request)
 		c := &call{app: s.app, server: s, offered: s.offered, limit: author.DefaultAnswerBytes, Request: s.request(t.Name)}
+		if s.caller != nil {
+			err = cmp.Or(s.app.Hub.Spend(ctx, s.actor), err)
+		}
 		var answer any
 		if err == nil {
 			answer, err = s.invoke(ctx, t, c, request)
