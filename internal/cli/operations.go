@@ -17,8 +17,8 @@ import (
 
 func operationsCommand(p Process) *cobra.Command {
 	commands := choosingOrg(operationsListCommand(p), operationsShowCommand(p), operationsApproveCommand(p), operationsRejectCommand(p),
-		operationsCancelCommand(p), operationsStatusCommand(p), operationsRemindCommand(p))
-	return group("operations", "See and decide what agents have asked for", append(commands, operationsReconcileCommand(p), operationsExpireCommand(p))...)
+		operationsCancelCommand(p), operationsStatusCommand(p), operationsRemindCommand(p), operationsExpireCommand(p))
+	return group("operations", "See and decide what agents have asked for", append(commands, operationsReconcileCommand(p))...)
 }
 
 // operationJSON is the agent's view of an operation, and what only a person is told.

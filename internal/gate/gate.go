@@ -35,8 +35,7 @@ type Options struct {
 	Facts []FactSource
 	// Tests gives the state of a version's tests, one of policy.TestStates. It may be nil.
 	Tests func(context.Context, *workflow.Workflow) (string, error)
-	// Members returns the memberships of the organisation's people, without services and disabled principals.
-	// It may be nil for a single user.
+	// Members returns the memberships of the organisation's enabled principals. It may be nil for a single user.
 	Members func(context.Context) ([]*identity.Membership, error)
 	// PublishDelay is how long n8n usually takes to put a publish into force.
 	PublishDelay time.Duration

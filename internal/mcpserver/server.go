@@ -97,7 +97,7 @@ func (s *Server) whyNotOffered(t *Tool) error {
 		return problem.New(problem.NotConfigured, "%s needs an n8n", t.Name).WithHint("Set N8N_API_URL and N8N_API_KEY.")
 	case t.Needs&Token != 0 && !slices.ContainsFunc(s.places, func(p place) bool { return p.HasToken }):
 		return problem.New(problem.NotConfigured, "%s needs n8n's own MCP server", t.Name).WithHint("Set N8N_MCP_ACCESS_TOKEN.")
-	case t.Needs&Registry != 0 && !s.hasRegistry:
+	case t.Needs&Registry != 0 && !s.hasRegistry && (!t.ForTeams || s.caller == nil):
 		return problem.New(problem.RegistryUnavailable, "no registry was loaded when Sluice started").WithHint("A person runs `sluice registry reload`, and restarts Sluice.")
 	}
 	return nil

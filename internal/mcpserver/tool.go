@@ -23,6 +23,8 @@ type Tool struct {
 	Needs  Needs
 	// Capability is what a team caller needs. Left out, it follows from Needs and Effect.
 	Capability identity.Capability
+	// ForTeams tools are listed for a team caller even without a registry.
+	ForTeams bool
 	// Former is the read-only tool to which this one's actions belong in other servers.
 	Former string
 	// Outside is set where a call can reach beyond n8n, though its Effect is not Run.

@@ -10,20 +10,20 @@ func oversightTools() []*Tool {
 	return []*Tool{
 		{
 			Name: "request_approval", Effect: policy.Draft, Capability: identity.RequestApproval, Needs: Instance | Registry | Operations,
-			Handler:     operating((*operate.Service).RequestApproval),
-			Description: "Notify the approvers of a waiting operation. It approves nothing.",
+			Handler:  operating((*operate.Service).RequestApproval),
+			ForTeams: true, Description: "Notify the approvers of a waiting operation. It approves nothing.",
 		},
 		{
 			Name: "get_approval_status", Effect: policy.Read, Needs: Instance | Registry, Handler: operating((*operate.Service).ApprovalStatus),
-			Description: "An operation's quorum, its votes and who may still vote.",
+			ForTeams: true, Description: "An operation's quorum, its votes and who may still vote.",
 		},
 		{
 			Name: "get_metrics", Effect: policy.Read, Needs: Instance | Registry, Handler: operating((*operate.Service).Metrics),
-			Description: "Counts and durations of operations.",
+			ForTeams: true, Description: "Counts and durations of operations.",
 		},
 		{
 			Name: "list_audit_events", Effect: policy.Read, Needs: Instance | Registry, Untrusted: "partly from other callers", Handler: operating((*operate.Service).Events),
-			Description: "Who did what, newest first.",
+			ForTeams: true, Description: "Who did what, newest first.",
 		},
 	}
 }
