@@ -147,7 +147,10 @@ func (s *site) member(org, scope string, role identity.Role) (key, cookie string
 	must(s.t, err)
 	user, err := d.CreateUser(ctx, org+"-"+string(role)+"-user")
 	must(s.t, err)
-	for _, id := range []string{service, user} {
+	for id, role := range map[string]identity.Role{service: role, user: role} {
+		if id == service && role == identity.Approver { // only a person can be one
+			role = identity.Viewer
+		}
 		must(s.t, d.Grant(ctx, identity.Membership{PrincipalID: id, Org: org, Roles: []identity.Role{role}, WorkflowScope: scope, Environments: []string{"*"}}))
 	}
 	key, err = d.CreateKey(ctx, service, false)

@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -142,5 +144,28 @@ func TestProgressComesOnTheStreamOfItsCall(t *testing.T) {
 	r := s.send("POST", "/mcp", call, bearer(token)).want(t, 200, `"progressToken":"p1"`)
 	if strings.Index(r.body, "notifications/progress") > strings.Index(r.body, `"result"`) {
 		t.Errorf("progress came after the result: %s", r.body)
+	}
+}
+
+func TestListeningClientDoesNotHoldUpADrain(t *testing.T) {
+	s := start(t, nil)
+	server := mcp.NewServer(&mcp.Implementation{Name: "mounted"}, &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}})
+	listening, ended := make(chan struct{}), make(chan struct{})
+	endpoint := s.mcp(func(*http.Request) (*mcp.Server, error) { return server, nil })
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+			close(listening)
+			defer close(ended)
+		}
+		endpoint.ServeHTTP(w, r)
+	}))
+	t.Cleanup(front.Close)
+	mcptest.ConnectHTTP(t, front.URL, token, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {}})
+	<-listening
+	must(t, s.stop())
+	select {
+	case <-ended:
+	case <-time.After(time.Minute):
+		t.Error("the stream is still open")
 	}
 }

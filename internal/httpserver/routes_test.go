@@ -212,3 +212,14 @@ func (s *site) approve(op, cookie string) {
 	// This is what a browser sends from a page without a referrer.
 	s.send("POST", page, form, cookie, "Content-Type: application/x-www-form-urlencoded", "Origin: null", "Sec-Fetch-Site: same-origin").want(s.t, 303)
 }
+
+func TestReadinessFollowsTheDatabaseAndHealthDoesNot(t *testing.T) {
+	s := start(t, nil)
+	db, err := s.hub.Store(t.Context())
+	must(t, err)
+	must(t, db.Close())
+	if r := s.send("GET", "/ready", "").want(t, 503); strings.Contains(r.body, "sql") {
+		t.Errorf("a stranger is told the cause: %s", r.body)
+	}
+	s.send("GET", "/health", "").want(t, 200)
+}
