@@ -22,7 +22,7 @@ func connector(t *testing.T, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func printedBy(t *testing.T, cmd *exec.Cmd, parts ...string) string {
+func outputOfCommand(t *testing.T, cmd *exec.Cmd, parts ...string) string {
 	t.Helper()
 	out, err := cmd.Output()
 	if err != nil {
@@ -71,19 +71,19 @@ func TestLiveTheReferenceClientSignsInAtARealProvider(t *testing.T) {
 				return connector(t, append([]string{"call", address + "/mcp"}, key...)...)
 			}
 			admin := func(args ...string) string {
-				return printedBy(t, command(env, append([]string{"identity"}, args...)...))
+				return outputOfCommand(t, command(env, append([]string{"identity"}, args...)...))
 			}
 
-			if first := printedBy(t, call(), "usr_"); strings.Contains(first, "operator") {
+			if first := outputOfCommand(t, call(), "usr_"); strings.Contains(first, "operator") {
 				t.Errorf("rights at first sight: %s", first)
 			}
 			user := admin("create-user", "Reviewer", "--subject", "reviewer")
 			admin("add-membership", user, "--roles", "operator")
-			printedBy(t, call(), user, "operator")
+			outputOfCommand(t, call(), user, "operator")
 
 			service := admin("create-service-principal", "deploy")
 			admin("add-membership", service, "--roles", "author")
-			printedBy(t, call(admin("create-key", service)), service, "author")
+			outputOfCommand(t, call(admin("create-key", service)), service, "author")
 		})
 	}
 }
