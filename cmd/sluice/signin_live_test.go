@@ -12,6 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+	"github.com/creack/pty"
+
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/testkit/mcptest"
 )
@@ -102,4 +105,31 @@ func serveBehindProxy(t *testing.T, env mcptest.Env) string {
 	proxy.Config.Handler = httputil.NewSingleHostReverseProxy(target)
 	proxy.Start()
 	return proxy.URL
+}
+
+func TestLiveALinkFromATerminalSignsABrowserIn(t *testing.T) {
+	env := mcptest.NewEnv(t, n8n.Config{})
+	env["AUTH_TOKEN"] = strings.Repeat("t", 32)
+	for _, line := range []string{"create-user reviewer", "bootstrap acme --admin local_reviewer", "add-membership local_reviewer --roles approver"} {
+		outputOfCommand(t, command(env, strings.Fields("identity "+line)...))
+	}
+	env["SLUICE_PUBLIC_URL"], _ = serveHTTP(t, env, "127.0.0.1:0")
+	cmd := command(env, "identity", "console-link", "local_reviewer")
+	terminal, err := pty.Start(cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = cmd.Wait(), terminal.Close() })
+	link := ""
+	for lines := bufio.NewScanner(terminal); !strings.HasPrefix(link, "http") && lines.Scan(); {
+		link = strings.TrimSpace(lines.Text())
+	}
+
+	b := startBrowser(t)
+	b.do(chromedp.Navigate(link))
+	b.see("organisations", "acme", "approver")
+	b.follow(`a[href="/console/acme/"]`, "header nav")
+	b.see("team-approvals", "Nothing waits for you")
+	b.follow("header button", "main code")
+	b.see("signed-out", "You are not signed in")
 }

@@ -115,6 +115,18 @@ func TestAProviderThatWasNeverReachedStopsOnlyItsUsers(t *testing.T) {
 	s.call(http.StatusOK, sharedToken)
 }
 
+func TestWrongSignaturesDoNotKeepPeopleFromTheConsole(t *testing.T) {
+	s := newSite(t, true)
+	s.replicas = s.replicas[:1]
+	wrong := must(must(mockoidc.RandomKeypair(2048)).SignJWT(s.claims(nil)))
+	for range 15 {
+		s.call(http.StatusUnauthorized, wrong)
+	}
+	attempt, back := s.visitProvider("")
+	s.send(http.StatusSeeOther, back, "", "Cookie", attempt)
+	s.call(http.StatusOK, s.token(nil))
+}
+
 func TestFailuresAreRecordedAndLimitedWithoutLockingOthersOut(t *testing.T) {
 	s := newSite(t, true)
 	s.replicas = s.replicas[:1]

@@ -38,7 +38,11 @@ type discovered struct {
 }
 
 func newProvider(c config.OIDC) *provider {
-	return &provider{OIDC: c, client: &http.Client{Timeout: providerTimeout, Transport: throttled{rate.NewLimiter(1, 10)}}}
+	return &provider{OIDC: c, client: throttledClient()}
+}
+
+func throttledClient() *http.Client {
+	return &http.Client{Timeout: providerTimeout, Transport: throttled{rate.NewLimiter(1, 10)}}
 }
 
 // throttled keeps forged tokens, each of which makes the keys be fetched again, from flooding the provider.
@@ -77,8 +81,8 @@ func (p *provider) discover(ctx context.Context) (*discovered, error) {
 }
 
 func (p *provider) verifiers(ctx context.Context, remote *oidc.Provider) *discovered {
-	verifier := func(audience string) *oidc.IDTokenVerifier {
-		return remote.VerifierContext(oidc.ClientContext(ctx, p.client), &oidc.Config{
+	verifier := func(audience string, client *http.Client) *oidc.IDTokenVerifier {
+		return remote.VerifierContext(oidc.ClientContext(ctx, client), &oidc.Config{
 			ClientID: audience,
 			Now:      func() time.Time { return time.Now().Add(-clockSkew) },
 			SupportedSigningAlgs: []string{
@@ -86,5 +90,8 @@ func (p *provider) verifiers(ctx context.Context, remote *oidc.Provider) *discov
 			},
 		})
 	}
-	return &discovered{remote.Endpoint(), verifier(p.Audience), verifier(p.ClientID), time.Now()}
+	// Each starts without keys, so neither may inherit an allowance that forged tokens have used up.
+	// ID tokens come only from the provider itself.
+	access, id := verifier(p.Audience, throttledClient()), verifier(p.ClientID, &http.Client{Timeout: providerTimeout})
+	return &discovered{remote.Endpoint(), access, id, time.Now()}
 }
