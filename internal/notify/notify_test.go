@@ -133,6 +133,14 @@ func TestARedirectIsAFailureThatIsRetriedWithBackOff(t *testing.T) {
 	}
 }
 
+func TestARefusedEventHoldsUpNoOther(t *testing.T) {
+	r := newRig(t)
+	r.answer(http.StatusBadRequest)
+	r.enqueue("first", nil)
+	r.enqueue("second", nil)
+	r.after(0, 2, 2)
+}
+
 func TestOneReplicaWorksAtATime(t *testing.T) {
 	r := newRig(t)
 	r.enqueue("op", nil)

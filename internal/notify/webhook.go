@@ -26,6 +26,8 @@ type Webhook struct {
 
 const postTimeout = 10 * time.Second
 
+var errNoAnswer = errors.New("the receiver did not answer")
+
 // Check says what is wrong with the settings. It resolves no reference.
 func (w Webhook) Check(signed bool) error {
 	switch {
@@ -80,7 +82,7 @@ func (w Webhook) Post(ctx context.Context, getenv func(string) string, body []by
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
 	if err != nil {
-		return fmt.Errorf("the receiver did not answer: %w", errors.Unwrap(err))
+		return fmt.Errorf("%w: %w", errNoAnswer, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode < http.StatusOK || response.StatusCode >= http.StatusMultipleChoices {

@@ -117,13 +117,15 @@ func (w *Worker) deliver(ctx context.Context, d *Delivery, down map[string]error
 		if err != nil {
 			return err
 		}
-		if down[id] == nil {
-			down[id] = sink.Post(ctx, w.Getenv, body)
+		if err = down[id]; err == nil {
+			err = sink.Post(ctx, w.Getenv, body)
 		}
-		if down[id] == nil {
+		if err == nil {
 			d.Accepted = append(d.Accepted, id)
+		} else if errors.Is(err, errNoAnswer) {
+			down[id] = err
 		}
-		failure = errors.Join(failure, down[id])
+		failure = errors.Join(failure, err)
 	}
 	return failure
 }
