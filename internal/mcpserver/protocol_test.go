@@ -42,20 +42,24 @@ func (w *wire) exchange(line string) *jsontree.Value {
 	return jsontree.MustParse(answer)
 }
 
+func singleInstanceTools() []*mcpserver.Tool {
+	return slices.DeleteFunc(mcpserver.Tools(), func(tool *mcpserver.Tool) bool { return tool.Needs&mcpserver.Several != 0 })
+}
+
 const toolListBudget = 28_000
 
 func TestToolListIsSmallAndPlain(t *testing.T) {
 	const ask = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
 	// The budget is for build mode with an access token, and without the tools that a registry adds.
 	built := dial(t, watchProduction(t, "").env).exchange(ask).Get("result", "tools")
-	want := len(slices.DeleteFunc(mcpserver.Tools(), func(tool *mcpserver.Tool) bool { return tool.Needs&mcpserver.Registry != 0 }))
+	want := len(slices.DeleteFunc(mcpserver.Tools(), func(tool *mcpserver.Tool) bool { return tool.Needs&(mcpserver.Registry|mcpserver.Several) != 0 }))
 	size := len(built.Bytes())
 	if t.Logf("%d tools take %d bytes", built.Len(), size); size > toolListBudget || built.Len() != want {
 		t.Errorf("want %d tools in at most %d bytes", want, toolListBudget)
 	}
 	list := dial(t, everyTool(t).again("", "", mcptest.Env{"N8N_MCP_ACCESS_TOKEN": "token"}).env).exchange(ask).Get("result", "tools")
-	if list.Len() != len(mcpserver.Tools()) {
-		t.Errorf("with a registry, %d of %d tools are offered", list.Len(), len(mcpserver.Tools()))
+	if list.Len() != len(singleInstanceTools()) {
+		t.Errorf("with a registry, %d of %d tools are offered", list.Len(), len(singleInstanceTools()))
 	}
 	var inspect func(name string, schema *jsontree.Value)
 	inspect = func(name string, schema *jsontree.Value) {
@@ -81,7 +85,7 @@ func TestToolListIsSmallAndPlain(t *testing.T) {
 
 func TestEveryToolStatesItsEffectIsDocumentedAndFailsReadably(t *testing.T) {
 	r := everyTool(t).again("", "", mcptest.Env{"N8N_MCP_ACCESS_TOKEN": "token"})
-	for _, tool := range mcpserver.Tools() {
+	for _, tool := range singleInstanceTools() {
 		if tool.Effect < policy.Read {
 			t.Errorf("%s has no effect", tool.Name)
 		}

@@ -87,7 +87,10 @@ func (s *Server) route(ctx context.Context, t *Tool, request *mcp.CallToolReques
 	if err != nil {
 		return s, err
 	}
-	given, _ := s.given(t, argumentsOf(request)) // the tool says what is wrong with them
+	given, err := s.given(t, argumentsOf(request))
+	if err != nil {
+		return s, err
+	}
 	named, open := given.Get(environmentArgument), live(places)
 	var chosen place
 	switch {

@@ -130,6 +130,10 @@ func TestNothingOfOneOrganisationIsVisibleOrUsableFromAnother(t *testing.T) {
 	north := ts.as("admin", memberOf("north", identity.Admin, "*"))
 	north.Call("n8n_workflow_versions", `{"mode":"list","workflowId":"prod1"}`).Want("data.versions", `[]`)
 	steps := ts.everyStep(north, operation)
+	// The calls that name the operation go last, as north's own audit trail then quotes them.
+	slices.SortStableFunc(steps, func(a, b walkStep) int {
+		return strings.Count(a.arguments, operation) - strings.Count(b.arguments, operation)
+	})
 	for _, step := range steps {
 		answer := north.Try(step.tool.Name, step.arguments)
 		names := strings.Contains(step.arguments, operation)
@@ -168,7 +172,6 @@ func TestNothingOfOneOrganisationIsVisibleOrUsableFromAnother(t *testing.T) {
 	both.Fail(problem.EnvironmentNotFound, "prepare_operation", `{"workflow_id":"notify","arguments":{},"environment":"south/prod"}`)
 	_, err := both.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uris[1]})
 	noError(t, err)
-	t.Log(len(steps), "calls")
 }
 
 func TestEachRoleCanDoJustWhatItsRowSays(t *testing.T) {
@@ -251,6 +254,15 @@ func TestAChangeToAnEnvironmentReachesAnotherReplica(t *testing.T) {
 	caller().Fail(problem.EnvironmentNotFound, "prepare_operation", `{"workflow_id":"notify","arguments":{},"environment":"prod"}`)
 	caller().Call("get_operation", `{"operation_id":%q,"environment":"prod"}`, fresh)
 	caller().Call("list_environments", `{}`).Want("environments[0].archived", `true`)
+}
+
+func TestATeamWithoutARegistryStillOverseesItsWork(t *testing.T) {
+	fake := n8nfake.New(t, nil)
+	ts := (&tenants{t: t, env: mcptest.NewEnv(t, fake.Config())}).replica()
+	viewer := ts.as("v", memberOf("default", identity.Viewer, "*"))
+	viewer.Call("get_metrics", `{}`)
+	viewer.Call("list_audit_events", `{}`)
+	viewer.Fail(problem.RegistryUnavailable, "list_workflows", `{}`)
 }
 
 func TestReplicasShareACallersQuota(t *testing.T) {
