@@ -16,9 +16,6 @@ var perWorkflow = []string{
 	"n8n_executions", "n8n_manage_executions", "n8n_evaluations", "n8n_health_check",
 }
 
-// overseeing are the tools that a team has even without a registry, as its changes are operations too.
-var overseeing = []string{"request_approval", "get_approval_status", "get_metrics", "list_audit_events"}
-
 // capabilities are those of which a caller needs one.
 func (t *Tool) capabilities() []identity.Capability {
 	switch reads := t.Effect == policy.Read; {
