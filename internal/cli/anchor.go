@@ -19,7 +19,7 @@ import (
 
 func anchorCommand(p Process) *cobra.Command {
 	return group("anchor", "Sign checkpoints of the audit trail, and check it against them",
-		append(choosingOrg(anchorPublishCommand(p), anchorStatusCommand(p), anchorVerifyCommand(p)), anchorKeyCommand(p))...)
+		anchorKeyCommand(p), anchorPublishCommand(p), anchorStatusCommand(p), anchorVerifyCommand(p))
 }
 
 func anchorKeyCommand(p Process) *cobra.Command {
@@ -43,7 +43,7 @@ func anchorKeyCommand(p Process) *cobra.Command {
 func anchorPublishCommand(p Process) *cobra.Command {
 	return &cobra.Command{
 		Use: "publish", Short: "Publish an anchor now", Args: cobra.NoArgs,
-		RunE: p.inChosenOrg(func(ctx context.Context, a *app.App, db *store.Store, _ []string) error {
+		RunE: p.withStore(func(ctx context.Context, a *app.App, db *store.Store, _ []string) error {
 			switch made, err := app.Anchorer(a.Config, a.Store, a.Logger).Publish(ctx, db); {
 			case err != nil:
 				return err
@@ -60,7 +60,7 @@ func anchorPublishCommand(p Process) *cobra.Command {
 func anchorStatusCommand(p Process) *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show the last anchor; exit with 1 if the last attempt failed", Args: cobra.NoArgs,
-		RunE: p.inChosenOrg(func(ctx context.Context, _ *app.App, db *store.Store, _ []string) error {
+		RunE: p.withStore(func(ctx context.Context, _ *app.App, db *store.Store, _ []string) error {
 			status, err := anchor.ReadStatus(ctx, db)
 			switch last := status.Last; {
 			case err != nil:

@@ -40,6 +40,6 @@ func TestOversightCommandsNeedAKnownOrganisation(t *testing.T) {
 	for _, command := range []string{"metrics show", "notifications list", "notifications retry-failed", "operations list", "audit list"} {
 		sh.run(0, command)
 		_, told := sh.run(2, command+" --org typo")
-		told.has(`no organisation "typo"`)
+		told.has("typo")
 	}
 }

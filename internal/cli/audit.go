@@ -20,12 +20,23 @@ import (
 )
 
 func auditCommand(p Process) *cobra.Command {
-	return group("audit", "Read and check the record of who did what", choosingOrg(auditListCommand(p), auditVerifyCommand(p), auditExportCommand(p))...)
+	return group("audit", "Read and check the record of who did what", auditListCommand(p), auditVerifyCommand(p), auditExportCommand(p))
+}
+
+// withStore is withApp for a command that needs the database.
+func (p Process) withStore(run func(ctx context.Context, a *app.App, db *store.Store, args []string) error) func(*cobra.Command, []string) error {
+	return p.withApp(func(ctx context.Context, a *app.App, args []string) error {
+		db, err := a.Store(ctx)
+		if err != nil {
+			return err
+		}
+		return run(ctx, a, db, args)
+	})
 }
 
 // withTrail makes a command's function of one that reads one state of the database.
 func (p Process) withTrail(read func(tx *store.Tx, home string) error) func(*cobra.Command, []string) error {
-	return p.inChosenOrg(func(ctx context.Context, a *app.App, db *store.Store, _ []string) error {
+	return p.withStore(func(ctx context.Context, a *app.App, db *store.Store, _ []string) error {
 		return db.View(ctx, func(tx *store.Tx) error { return read(tx, a.Config.Home) })
 	})
 }

@@ -16,9 +16,9 @@ import (
 )
 
 func operationsCommand(p Process) *cobra.Command {
-	commands := choosingOrg(operationsListCommand(p), operationsShowCommand(p), operationsApproveCommand(p), operationsRejectCommand(p),
-		operationsCancelCommand(p), operationsStatusCommand(p), operationsRemindCommand(p), operationsExpireCommand(p))
-	return group("operations", "See and decide what agents have asked for", append(commands, operationsReconcileCommand(p))...)
+	return group("operations", "See and decide what agents have asked for",
+		operationsListCommand(p), operationsShowCommand(p), operationsApproveCommand(p), operationsRejectCommand(p),
+		operationsCancelCommand(p), operationsStatusCommand(p), operationsRemindCommand(p), operationsExpireCommand(p), operationsReconcileCommand(p))
 }
 
 // operationJSON is the agent's view of an operation, and what only a person is told.
@@ -46,7 +46,7 @@ func operationsListCommand(p Process) *cobra.Command {
 		Use:   "list",
 		Short: "List operations, newest first",
 		Args:  cobra.NoArgs,
-		RunE: p.atChosenDesk(func(ctx context.Context, a *app.App, _ []string) (err error) {
+		RunE: p.withApp(func(ctx context.Context, a *app.App, _ []string) (err error) {
 			if filter.Limit < 1 {
 				return problem.New(problem.InvalidArguments, "--limit must be 1 or more")
 			}
@@ -87,7 +87,7 @@ func operationsShowCommand(p Process) *cobra.Command {
 		Use:   "show ID",
 		Short: "Show what an operation does, who decided it and how it ended",
 		Args:  cobra.ExactArgs(1),
-		RunE: p.atChosenDesk(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			op, err := a.Desk.Operation(ctx, args[0])
 			if err != nil {
 				return err
@@ -160,7 +160,7 @@ func operationsCancelCommand(p Process) *cobra.Command {
 		Use:   "cancel ID",
 		Short: "Withdraw an operation that has not been sent, approved or not",
 		Args:  cobra.ExactArgs(1),
-		RunE: p.atChosenDesk(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			op, err := a.Desk.Cancel(ctx, args[0], operatingUser())
 			if err == nil {
 				printf(p.Stdout, "Cancelled: %s\n", op.Plan.Summary)

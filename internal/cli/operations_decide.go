@@ -21,7 +21,7 @@ func operationsApproveCommand(p Process) *cobra.Command {
 	var stands time.Duration
 	var withinReach bool
 	cmd := &cobra.Command{Use: "approve ID", Short: "Read an operation and approve it, at a terminal", Args: cobra.ExactArgs(1)}
-	cmd.RunE = p.atChosenDesk(func(ctx context.Context, a *app.App, args []string) error {
+	cmd.RunE = p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 		switch {
 		case !cmd.Flags().Changed("for") && withinReach:
 			return problem.New(problem.InvalidArguments, "--within-reach needs --for, such as --for 15m")
@@ -49,7 +49,7 @@ func operationsRejectCommand(p Process) *cobra.Command {
 		Use:   "reject ID",
 		Short: "Read an operation and reject it, at a terminal",
 		Args:  cobra.ExactArgs(1),
-		RunE: p.atChosenDesk(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			_, err := p.decideOperation(ctx, a.Desk, args[0], "reject", decision)
 			if err == nil {
 				printf(p.Stdout, "Rejected. Nothing was done.\n")

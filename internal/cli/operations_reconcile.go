@@ -70,7 +70,7 @@ func operationsExpireCommand(p Process) *cobra.Command {
 		Use:   "expire",
 		Short: "End the operations that are overdue, or whose process has died, without waiting for them to be read",
 		Args:  cobra.NoArgs,
-		RunE: p.atChosenDesk(func(ctx context.Context, a *app.App, _ []string) error {
+		RunE: p.withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			moved, err := a.Desk.Expire(ctx)
 			if err != nil {
 				return err

@@ -16,7 +16,7 @@ import (
 func notificationsCommand(p Process) *cobra.Command {
 	list := &cobra.Command{
 		Use: "list", Short: "List the notifications that wait, and those that were given up on", Args: cobra.NoArgs,
-		RunE: p.inChosenOrg(func(ctx context.Context, _ *app.App, db *store.Store, _ []string) error {
+		RunE: p.withStore(func(ctx context.Context, _ *app.App, db *store.Store, _ []string) error {
 			backlog, err := notify.ReadBacklog(ctx, db)
 			if err != nil {
 				return err
@@ -35,7 +35,7 @@ func notificationsCommand(p Process) *cobra.Command {
 	}
 	retry := &cobra.Command{
 		Use: "retry-failed", Short: "Queue again the notifications that were given up on", Args: cobra.NoArgs,
-		RunE: p.inChosenOrg(func(ctx context.Context, _ *app.App, db *store.Store, _ []string) error {
+		RunE: p.withStore(func(ctx context.Context, _ *app.App, db *store.Store, _ []string) error {
 			count, err := notify.RetryFailed(ctx, db)
 			if err == nil {
 				printf(p.Stdout, "Queued again: %d\n", count)
@@ -43,14 +43,14 @@ func notificationsCommand(p Process) *cobra.Command {
 			return err
 		}),
 	}
-	return group("notifications", "Look after the queue of notifications", choosingOrg(list, retry)...)
+	return group("notifications", "Look after the queue of notifications", list, retry)
 }
 
 func metricsCommand(p Process) *cobra.Command {
 	var request operate.MetricsRequest
 	show := &cobra.Command{
 		Use: "show", Short: "Print counts and durations of operations in every environment, as JSON", Args: cobra.NoArgs,
-		RunE: p.atChosenDesk(func(ctx context.Context, a *app.App, _ []string) error {
+		RunE: p.withApp(func(ctx context.Context, a *app.App, _ []string) error {
 			metrics, err := operate.Measure(request, func(f gate.Filter) ([]*gate.Operation, error) { return a.Desk.Operations(ctx, f) })
 			if err != nil {
 				return err
@@ -60,13 +60,13 @@ func metricsCommand(p Process) *cobra.Command {
 	}
 	show.Flags().StringVar(&request.Window, "window", "24h", "1h, 24h, 7d or 30d")
 	show.Flags().StringVar(&request.GroupBy, "group-by", "", "workflow, risk, side_effects or outcome")
-	return group("metrics", "Sum up operations", choosingOrg(show)...)
+	return group("metrics", "Sum up operations", show)
 }
 
 func operationsStatusCommand(p Process) *cobra.Command {
 	return &cobra.Command{
 		Use: "approval-status ID", Short: "Print an operation's quorum and votes, as JSON", Args: cobra.ExactArgs(1),
-		RunE: p.atChosenDesk(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			op, err := a.Desk.Operation(ctx, args[0])
 			if err != nil {
 				return err
@@ -79,7 +79,7 @@ func operationsStatusCommand(p Process) *cobra.Command {
 func operationsRemindCommand(p Process) *cobra.Command {
 	return &cobra.Command{
 		Use: "request-approval ID [APPROVER...]", Short: "Notify a team's approvers who have not voted, each once", Args: cobra.MinimumNArgs(1),
-		RunE: p.atChosenDesk(func(ctx context.Context, a *app.App, args []string) error {
+		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			_, notified, err := a.Desk.Remind(ctx, args[0], operatingUser(), args[1:])
 			if err == nil {
 				printf(p.Stdout, "Notifications queued: %d\n", len(notified))

@@ -161,7 +161,7 @@ func (m *model) execute(t *rapid.T) {
 // hang starts an operation and leaves it under way.
 func (m *model) hang(t *rapid.T) {
 	if op := m.pick(t); op.state == Approved && !m.busy() {
-		_, err := m.gate.Desk.change(t.Context(), op.id, func(tx *store.Tx, stored *Operation) error { return m.gate.start(tx, stored, nil) })
+		_, err := m.gate.Desk.change(t.Context(), op.id, func(tx *store.Tx, stored *Operation) error { return m.gate.start(tx, m.request, stored, nil) })
 		wantCode(t, err, "")
 		op.state = Executing
 	}
