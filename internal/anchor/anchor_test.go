@@ -93,7 +93,9 @@ func TestARewrittenOrCutTrailIsFoundAndNotAnchored(t *testing.T) {
 			c.key = public
 		}
 		check := Check{Organization: store.DefaultOrg, Anchors: anchors, Keys: []ed25519.PublicKey{c.key}, Since: c.since}
-		v, err := check.Verify(func(visit func(*store.AuditRow) error) error { return audit.ReadExport(strings.NewReader(c.export), visit) })
+		v, err := check.Verify(func(visit func(*store.AuditRow) error) error {
+			return audit.ReadExport(strings.NewReader(c.export), visit)
+		})
 		if err != nil || v.OK != (c.reason == "") || !strings.Contains(v.Reason, c.reason) || v.OK && (v.Through != 3 || v.Unanchored != 1) {
 			t.Errorf("want %q, got %+v, %v", c.reason, v, err)
 		}

@@ -61,7 +61,9 @@ func newRig(t *testing.T) *rig {
 	t.Cleanup(server.Close)
 	r.Worker = &Worker{
 		Store: func(context.Context) (*store.Store, error) { return db, nil }, Logger: slog.New(slog.DiscardHandler),
-		Getenv: func(name string) string { return map[string]string{"KEY": "shared", "SLACK": server.URL + "/slack"}[name] },
+		Getenv: func(name string) string {
+			return map[string]string{"KEY": "shared", "SLACK": server.URL + "/slack"}[name]
+		},
 		Sinks: []Sink{
 			{Organization: "default", Webhook: Webhook{URL: server.URL + "/hook", Secret: "env:KEY"}},
 			{Organization: "default", Format: slack, Webhook: Webhook{URL: "env:SLACK"}},
