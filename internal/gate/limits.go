@@ -21,7 +21,7 @@ func (g *Gate) checkRates(tx *store.Tx, op *Operation) error {
 
 func checkRate(tx *store.Tx, filter store.OperationFilter, perMinute int) error {
 	filter.Since = time.Now().Add(-time.Minute)
-	if count, err := tx.CountOperations(filter); err != nil || count < perMinute {
+	if fewer, err := tx.FewerOperations(filter, perMinute); err != nil || fewer {
 		return err
 	}
 	return problem.New(problem.RateLimited, "nothing was done: the limit is %d such operations a minute", perMinute).WithHint("Wait a minute.")
@@ -30,8 +30,11 @@ func checkRate(tx *store.Tx, filter store.OperationFilter, perMinute int) error 
 // checkCount refuses one more operation in a state, unless some of those in it have lapsed.
 func checkCount(tx *store.Tx, filter store.OperationFilter, state State, limit int) error {
 	filter.States = []string{string(state)}
+	if fewer, err := tx.FewerOperations(filter, limit); err != nil || fewer {
+		return err
+	}
 	count, err := tx.CountOperations(filter)
-	if err != nil || count < limit {
+	if err != nil {
 		return err
 	}
 	counted, err := find(tx, filter, count)

@@ -33,6 +33,7 @@ func (s *Store) partLabel(part Part, id string) string { return fmt.Sprintln(s.o
 
 // AddOperation stores a new operation. A part may be nil.
 func (tx *Tx) AddOperation(op *Operation, review, action []byte) error {
+	tx.tally.writes++
 	return tx.exec(`INSERT INTO operations (org_id, env_id, id, actor, effect, target, digest, state, created_at, changed_at, record, review, action)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
 		tx.scoped(op.ID, op.Actor, op.Effect, op.Target, op.Digest, op.State, op.CreatedAt.UnixMilli(), op.ChangedAt.UnixMilli(),
@@ -41,6 +42,7 @@ func (tx *Tx) AddOperation(op *Operation, review, action []byte) error {
 
 // SaveOperation stores op's state, target and record if the stored state is still from.
 func (tx *Tx) SaveOperation(op *Operation, from string) error {
+	tx.tally.writes++
 	result, err := tx.tx.ExecContext(tx.ctx, `UPDATE operations SET state = $4, target = $5, record = $6, changed_at = $7 WHERE org_id = $1 AND id = $2 AND state = $3`,
 		storable([]any{tx.org, op.ID, from, op.State, op.Target, tx.box.seal(op.Record, tx.partLabel("record", op.ID)), op.ChangedAt.UnixMilli()})...)
 	if err != nil {
@@ -126,6 +128,36 @@ func (tx *Tx) Operations(f OperationFilter, limit int) ([]Operation, error) {
 		}
 		return err
 	}, fmt.Sprint(`SELECT id, env_id, actor, effect, target, digest, state, created_at, changed_at, record`, where, ` ORDER BY id DESC LIMIT `, limit), args...)
+}
+
+// tally remembers what a transaction has counted. Each write since can have added at most one to any count.
+type tally struct {
+	counts map[string]tallied
+	writes int
+}
+
+type tallied struct {
+	count int
+	since time.Time
+}
+
+// FewerOperations reports whether there are fewer matches than a limit. Far below it, changes that share a commit share one count.
+func (tx *Tx) FewerOperations(f OperationFilter, limit int) (bool, error) {
+	timeless := f
+	timeless.Since = time.Time{}
+	key := fmt.Sprintf("%q", timeless)
+	if known, ok := tx.tally.counts[key]; ok && !f.Since.Before(known.since) && known.count+tx.tally.writes < limit {
+		return true, nil
+	}
+	count, err := tx.CountOperations(f)
+	if err != nil {
+		return false, err
+	}
+	if tx.tally.counts == nil {
+		tx.tally.counts = map[string]tallied{}
+	}
+	tx.tally.counts[key] = tallied{count, f.Since}
+	return count < limit, nil
 }
 
 // CountOperations counts matches.

@@ -217,14 +217,17 @@ type Tx struct {
 	// newKey is set in the transaction that sets a database up.
 	newKey bool
 	trail  *trail
+	tally  *tally
 }
 
 func (s *Store) newTx(ctx context.Context, tx *sql.Tx) *Tx {
-	return &Tx{Store: s, ctx: ctx, tx: tx, trail: &trail{}}
+	return &Tx{Store: s, ctx: ctx, tx: tx, trail: &trail{}, tally: &tally{}}
 }
 
 // as returns the same transaction as seen from another view of its organisation.
-func (tx *Tx) as(view *Store) *Tx { return &Tx{Store: view, ctx: tx.ctx, tx: tx.tx, trail: tx.trail} }
+func (tx *Tx) as(view *Store) *Tx {
+	return &Tx{Store: view, ctx: tx.ctx, tx: tx.tx, trail: tx.trail, tally: tx.tally}
+}
 
 // In returns the same transaction as seen from another environment of the organisation.
 func (tx *Tx) In(environment string) *Tx {

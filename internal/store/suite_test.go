@@ -25,6 +25,7 @@ func suite(t *testing.T, fresh func(*testing.T) store.Options) {
 		"a view sees one state":                                  viewIsConsistent,
 		"memos take any name and list in byte order":             memoNames,
 		"counters are shared and begin again":                    counters,
+		"a limit holds among changes that share a commit":        limitHolds,
 		"rows are found and pruned":                              findAndPrune,
 		"a new key keeps everything and stops the old one":       rotation,
 		"a copy is whole, or is not made":                        copying,
@@ -168,6 +169,26 @@ func counters(t *testing.T, o store.Options) {
 	count(first, time.Millisecond)
 	if orgs, err := second.Organizations(t.Context()); fmt.Sprint(got, orgs, err) != "[1 2 1 1 1] [default other] <nil>" {
 		t.Errorf("got %v, %v, %v", got, orgs, err)
+	}
+}
+
+func limitHolds(t *testing.T, o store.Options) {
+	s := open(t, o)
+	var all sync.WaitGroup
+	for i := range 60 {
+		all.Go(func() {
+			if err := s.Update(t.Context(), func(tx *store.Tx) error {
+				if fewer, err := tx.FewerOperations(store.OperationFilter{Actor: "a"}, 25); !fewer {
+					return err
+				}
+				return errors.Join(increment(tx), tx.AddOperation(&store.Operation{ID: fmt.Sprint(i), Actor: "a"}, nil, nil))
+			}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	if all.Wait(); number(t, s, "n") != 25 {
+		t.Errorf("%d were let in", number(t, s, "n"))
 	}
 }
 
