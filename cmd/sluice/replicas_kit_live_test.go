@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,8 +20,11 @@ import (
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/config"
 	"github.com/sluice-mcp/sluice/internal/gate"
+	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/registry"
+	"github.com/sluice-mcp/sluice/internal/store"
 	"github.com/sluice-mcp/sluice/internal/testkit/mcptest"
 	"github.com/sluice-mcp/sluice/internal/testkit/n8nfake"
 	"github.com/sluice-mcp/sluice/internal/testkit/pglive"
@@ -53,7 +57,8 @@ workflows:
 type fleet struct {
 	t        testing.TB
 	database *pglive.Cluster
-	// app is on the same database, and stands for the console.
+	// app is on the same database, and its desk stands for an approver's console.
+	desk     *gate.Desk
 	app      *app.App
 	urls     []string
 	replicas []*exec.Cmd
@@ -61,6 +66,8 @@ type fleet struct {
 
 	mu   sync.Mutex
 	runs map[string]int
+	// markers has that of each execution, whose id is its place from 1.
+	markers []string
 }
 
 func newFleet(t testing.TB, replicas int) *fleet {
@@ -69,20 +76,11 @@ func newFleet(t testing.TB, replicas int) *fleet {
 	fake := n8nfake.New(t, nil)
 	fake.Seed(`{"id":"counter","name":"Count","active":true,"settings":{},"connections":{},"nodes":[{"id":"a","name":"Hook",
 		"type":"n8n-nodes-base.webhook","typeVersion":2.1,"position":[0,0],"parameters":{"path":"count","httpMethod":"POST","responseMode":"lastNode"}}]}`)
-	fake.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.URL.Path != "/webhook/count" {
-			next.ServeHTTP(w, r)
-			return
-		}
-		body, _ := io.ReadAll(r.Body)
-		f.mu.Lock()
-		f.runs[string(body)]++
-		f.mu.Unlock()
-		_, _ = io.WriteString(w, `{"counted":true}`)
-	})
+	fake.Intercept(f.answer)
 	settings := func() mcptest.Env {
 		env := mcptest.NewEnv(t, fake.Config())
 		env["SLUICE_MODE"], env["AUTH_TOKEN"], env["SLUICE_DATABASE_URL"], env["SLUICE_KEY"] = "operate", fleetToken, f.database.URL, pglive.Key
+		env["SLUICE_QUOTA_PER_MINUTE"] = "1000000"
 		f.must(os.WriteFile(filepath.Join(env["SLUICE_HOME"], "config.yaml"), []byte(fleetLimits), 0o600))
 		return env
 	}
@@ -95,11 +93,47 @@ func newFleet(t testing.TB, replicas int) *fleet {
 	f.must(err)
 	_, err = f.app.Operate.Reload(t.Context(), gate.Request{Actor: "person", Veil: f.app.Veil(t.Context())}, entries, nil)
 	f.must(err)
+	people := &identity.Directory{Store: f.app.Store}
+	approver := identity.Membership{Org: store.DefaultOrg, Roles: []identity.Role{"approver"}, WorkflowScope: "*", Environments: []string{"*"}}
+	approver.PrincipalID, err = people.CreateUser(t.Context(), "approver")
+	f.must(err)
+	f.must(people.Grant(t.Context(), approver))
+	f.desk = f.app.Desk.As(&approver)
 	for range replicas {
 		url, process := serveHTTP(t, settings(), "127.0.0.1:0")
 		f.urls, f.replicas = append(f.urls, url), append(f.replicas, process)
 	}
 	return f
+}
+
+// answer is the webhook and its executions. It lists only the newest, so that a run costs the same however many came before.
+func (f *fleet) answer(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	const execution = `{"id":"%d","workflowId":"counter","status":"success","mode":"webhook"%s}`
+	rest, isExecutions := strings.CutPrefix(r.URL.Path, "/api/v1/executions")
+	if !isExecutions && r.URL.Path != "/webhook/count" {
+		next.ServeHTTP(w, r)
+		return
+	}
+	body, _ := io.ReadAll(r.Body)
+	w.Header().Set("Content-Type", "application/json")
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch id, err := strconv.Atoi(strings.TrimPrefix(rest, "/")); {
+	case !isExecutions:
+		f.runs[string(body)]++
+		f.markers = append(f.markers, r.Header.Get(n8n.MarkerHeader))
+		fmt.Fprint(w, `{"counted":true}`)
+	case err == nil:
+		fmt.Fprintf(w, execution, id, fmt.Sprintf(`,"data":{"resultData":{"runData":{"Hook":[{"source":[],"data":{"main":[[{"json":{"headers":{%q:%q}}}]]}}]}}}`,
+			strings.ToLower(n8n.MarkerHeader), f.markers[id-1]))
+	default:
+		var listed []string
+		limit, _ := strconv.Atoi(r.FormValue("limit"))
+		for id := len(f.markers); id > 0 && len(listed) < limit && r.FormValue("status") == ""; id-- {
+			listed = append(listed, fmt.Sprintf(execution, id, ""))
+		}
+		fmt.Fprintf(w, `{"data":[%s]}`, strings.Join(listed, ","))
+	}
 }
 
 func (f *fleet) must(err error) {

@@ -45,7 +45,7 @@ func (f *fleet) carry(job int) (result told) {
 		return err
 	}
 	approve := func() error {
-		_, err := f.app.Desk.Decide(f.t.Context(), result.id, gate.Decision{Approved: true, By: "person", Via: "console"})
+		_, err := f.desk.Decide(f.t.Context(), result.id, gate.Decision{Approved: true, Via: "console"})
 		return err
 	}
 	execute := func() error {

@@ -118,15 +118,9 @@ func waiting(tx *store.Tx, digest string) (*Operation, error) {
 	return found[0], nil
 }
 
+// add begins an operation's record. Its row is written with the move that must follow in the same transaction.
 func (a *admission) add(tx *store.Tx) error {
-	row, err := a.op.row()
-	if err != nil {
-		return err
-	}
-	row.Digest = a.digest
-	if err := tx.AddOperation(row, a.review, a.action); err != nil {
-		return err
-	}
+	a.op.unstored = a
 	return a.op.audit(tx, a.op.Actor, transitions[transition{"", Preparing}])
 }
 

@@ -60,6 +60,9 @@ type Operation struct {
 	Result     *Result   `json:"result,omitzero"`
 	Failure    *Failure  `json:"failure,omitzero"`
 	Evidence   *Evidence `json:"evidence,omitzero"`
+
+	// unstored is set from the admission until the first move.
+	unstored *admission
 }
 
 // Failure is why an operation did not succeed.
@@ -140,6 +143,10 @@ func (op *Operation) save(tx *store.Tx, from State) error {
 	row, err := op.row()
 	if err != nil {
 		return err
+	}
+	if a := op.unstored; a != nil {
+		row.Digest, op.unstored = a.digest, nil
+		return tx.AddOperation(row, a.review, a.action)
 	}
 	return tx.SaveOperation(row, string(from))
 }

@@ -171,6 +171,10 @@ func (op *Operation) dropAction(tx *store.Tx) error {
 	if op.Registered() {
 		return nil
 	}
+	if op.unstored != nil {
+		op.unstored.action = nil
+		return nil
+	}
 	return tx.DropAction(op.ID)
 }
 

@@ -147,7 +147,7 @@ func newTransport(authorities []byte) *http.Transport {
 		Proxy:               http.ProxyFromEnvironment,
 		TLSClientConfig:     config,
 		TLSHandshakeTimeout: defaultTimeout,
-		MaxIdleConnsPerHost: 8,
+		MaxIdleConnsPerHost: 64,
 		IdleConnTimeout:     time.Minute,
 	}
 }

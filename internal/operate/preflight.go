@@ -93,6 +93,10 @@ func (s *Service) Preflight(ctx context.Context, call gate.Request, e *registry.
 	if err != nil {
 		return nil, err
 	}
+	return s.preflight(ctx, call, loaded, e)
+}
+
+func (s *Service) preflight(ctx context.Context, call gate.Request, loaded *Loaded, e *registry.Entry) (*Preflight, error) {
 	p := &Preflight{CheckedAt: time.Now().UTC()}
 	for _, name := range checkNames {
 		p.Checks = append(p.Checks, Check{Check: name, Status: CheckSkipped})

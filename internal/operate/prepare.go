@@ -60,7 +60,7 @@ func (s *Service) prepare(ctx context.Context, call gate.Request, r InputRequest
 	}
 	if violations := e.Validate(r.Arguments); len(violations) > 0 {
 		p.Invalid = problem.New(problem.InvalidArguments, "the arguments do not fit the workflow's input schema").WithDetails(Validity{Errors: violations})
-	} else if err := s.inspect(ctx, call, e, &p); err != nil {
+	} else if err := s.inspect(ctx, call, loaded, e, &p); err != nil {
 		return nil, err
 	}
 	op, replayed, err := s.Gate.Prepare(ctx, call, p)
@@ -73,11 +73,11 @@ func (s *Service) prepare(ctx context.Context, call gate.Request, r InputRequest
 }
 
 // inspect runs the preflight, and gives the plan what the operator's rules go by.
-func (s *Service) inspect(ctx context.Context, call gate.Request, e *registry.Entry, p *gate.Proposal) error {
+func (s *Service) inspect(ctx context.Context, call gate.Request, loaded *Loaded, e *registry.Entry, p *gate.Proposal) error {
 	if s.Gate.Policy.Len() > 0 {
 		call.Catalog = s.catalogFor(ctx, call)
 	}
-	flight, err := s.Preflight(ctx, call, e)
+	flight, err := s.preflight(ctx, call, loaded, e)
 	if err != nil {
 		return err
 	}

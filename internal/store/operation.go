@@ -34,17 +34,21 @@ func (s *Store) partLabel(part Part, id string) string { return fmt.Sprintln(s.o
 // AddOperation stores a new operation. A part may be nil.
 func (tx *Tx) AddOperation(op *Operation, review, action []byte) error {
 	tx.tally.writes++
+	var sealedAction any // NULL, as after DropAction
+	if action != nil {
+		sealedAction = tx.box.seal(action, tx.partLabel(Action, op.ID))
+	}
 	return tx.exec(`INSERT INTO operations (org_id, env_id, id, actor, effect, target, digest, state, created_at, changed_at, record, review, action)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
 		tx.scoped(op.ID, op.Actor, op.Effect, op.Target, op.Digest, op.State, op.CreatedAt.UnixMilli(), op.ChangedAt.UnixMilli(),
-			tx.box.seal(op.Record, tx.partLabel("record", op.ID)), tx.box.seal(review, tx.partLabel(Review, op.ID)), tx.box.seal(action, tx.partLabel(Action, op.ID)))...)
+			tx.box.seal(op.Record, tx.partLabel("record", op.ID)), tx.box.seal(review, tx.partLabel(Review, op.ID)), sealedAction)...)
 }
 
 // SaveOperation stores op's state, target and record if the stored state is still from.
 func (tx *Tx) SaveOperation(op *Operation, from string) error {
 	tx.tally.writes++
 	result, err := tx.tx.ExecContext(tx.ctx, `UPDATE operations SET state = $4, target = $5, record = $6, changed_at = $7 WHERE org_id = $1 AND id = $2 AND state = $3`,
-		storable([]any{tx.org, op.ID, from, op.State, op.Target, tx.box.seal(op.Record, tx.partLabel("record", op.ID)), op.ChangedAt.UnixMilli()})...)
+		tx.replanned(storable([]any{tx.org, op.ID, from, op.State, op.Target, tx.box.seal(op.Record, tx.partLabel("record", op.ID)), op.ChangedAt.UnixMilli()}))...)
 	if err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func (tx *Tx) SaveOperation(op *Operation, from string) error {
 // OperationPart returns a part, or nothing if there is none.
 func (tx *Tx) OperationPart(id string, part Part) ([]byte, error) {
 	var sealed []byte
-	err := tx.row(`SELECT `+string(part)+` FROM operations WHERE org_id = $1 AND id = $2`, tx.org, id).Scan(&sealed)
+	err := tx.row(`SELECT `+string(part)+` FROM operations WHERE org_id = $1 AND id = $2`, tx.replanned([]any{tx.org, id})...).Scan(&sealed)
 	if errors.Is(err, sql.ErrNoRows) || err == nil && sealed == nil {
 		return nil, nil
 	}
@@ -69,7 +73,7 @@ func (tx *Tx) OperationPart(id string, part Part) ([]byte, error) {
 
 // DropAction removes the payload of an operation that can no longer be sent.
 func (tx *Tx) DropAction(id string) error {
-	return tx.exec(`UPDATE operations SET action = NULL WHERE org_id = $1 AND id = $2`, tx.org, id)
+	return tx.exec(`UPDATE operations SET action = NULL WHERE org_id = $1 AND id = $2`, tx.replanned([]any{tx.org, id})...)
 }
 
 // OperationFilter narrows the organisation's operations. Zero fields do not narrow them.
@@ -115,7 +119,7 @@ func (tx *Tx) operationsWhere(f OperationFilter) (where string, args []any) {
 	}
 	oneOf("state", f.States)
 	oneOf("target", f.Targets)
-	return " FROM operations WHERE " + strings.Join(conditions, " AND "), args
+	return " FROM operations WHERE " + strings.Join(conditions, " AND "), tx.replanned(args)
 }
 
 // Operations returns matches, newest first.

@@ -72,6 +72,14 @@ func (s *Store) connectPostgres(ctx context.Context, o Options) (unlock func(), 
 	return unlock, nil
 }
 
+// replanned has PostgreSQL plan a query each time. A plan kept from when the table was empty takes any index, and then reads all of it.
+func (s *Store) replanned(args []any) []any {
+	if s.replica == nil {
+		return args
+	}
+	return append([]any{pgx.QueryExecModeCacheDescribe}, args...)
+}
+
 func lockNumber(name string) int64 {
 	sum := sha256.Sum256([]byte("sluice " + name))
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1) //nolint:gosec // It has 63 bits.
