@@ -24,7 +24,7 @@ func serveLiveHTTP(t *testing.T) (base, token string) {
 	t.Helper()
 	env := mcptest.NewEnv(t, n8nlive.Config(t))
 	env["AUTH_TOKEN"] = rand.Text() + rand.Text()
-	base, _ = serveHTTP(t, env, "127.0.0.1:0")
+	base, _ = serveHTTP(t, env)
 	return base, env["AUTH_TOKEN"]
 }
 

@@ -16,14 +16,14 @@ import (
 	"github.com/sluice-mcp/sluice/internal/testkit/n8nfake"
 )
 
-// serveHTTP starts the binary as a team server at an address such as 127.0.0.1:0. It is killed when the test ends.
-func serveHTTP(t testing.TB, env mcptest.Env, address string) (url string, process *exec.Cmd) {
+// serveHTTP starts the binary as a team server on a free port. It is killed when the test ends.
+func serveHTTP(t testing.TB, env mcptest.Env) (url string, process *exec.Cmd) {
 	t.Helper()
 	log, logEnd, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
 	}
-	process = command(env, "serve", "http", "--listen", address)
+	process = command(env, "serve", "http", "--listen", "127.0.0.1:0")
 	process.Stderr = logEnd
 	if err := process.Start(); err != nil {
 		t.Fatal(err)
@@ -53,7 +53,7 @@ func serveHTTP(t testing.TB, env mcptest.Env, address string) (url string, proce
 func TestBothTransportsAnswerAlikeAndASignalEndsTheServer(t *testing.T) {
 	env := mcptest.NewEnv(t, n8nfake.New(t, nil).Config())
 	env["AUTH_TOKEN"] = rand.Text() + rand.Text()
-	url, process := serveHTTP(t, env, "127.0.0.1:0")
+	url, process := serveHTTP(t, env)
 	remote, local := mcptest.ConnectHTTP(t, url, env["AUTH_TOKEN"], nil), connect(t, env)
 	for _, c := range []struct {
 		tool, arguments string

@@ -100,7 +100,7 @@ func newFleet(t testing.TB, replicas int) *fleet {
 	f.must(people.Grant(t.Context(), approver))
 	f.desk = f.app.Desk.As(&approver)
 	for range replicas {
-		url, process := serveHTTP(t, settings(), "127.0.0.1:0")
+		url, process := serveHTTP(t, settings())
 		f.urls, f.replicas = append(f.urls, url), append(f.replicas, process)
 	}
 	return f

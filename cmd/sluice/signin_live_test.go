@@ -66,7 +66,7 @@ func TestLiveTheReferenceClientSignsInAtARealProvider(t *testing.T) {
 			env["SLUICE_OIDC_ISSUER"], env["SLUICE_OIDC_SCOPES"] = issuer, "mcp"
 			var address string
 			if way == "directly" {
-				address, _ = serveHTTP(t, env, "127.0.0.1:0")
+				address, _ = serveHTTP(t, env)
 			} else {
 				address = serveBehindProxy(t, env)
 			}
@@ -97,7 +97,7 @@ func serveBehindProxy(t *testing.T, env mcptest.Env) string {
 	proxy := httptest.NewUnstartedServer(nil)
 	t.Cleanup(proxy.Close)
 	env["SLUICE_PUBLIC_URL"], env["TRUST_PROXY"] = "http://"+proxy.Listener.Addr().String(), "127.0.0.1"
-	inner, _ := serveHTTP(t, env, "127.0.0.1:0")
+	inner, _ := serveHTTP(t, env)
 	target, err := url.Parse(inner)
 	if err != nil {
 		t.Fatal(err)
@@ -113,7 +113,7 @@ func TestLiveALinkFromATerminalSignsABrowserIn(t *testing.T) {
 	for _, line := range []string{"create-user reviewer", "bootstrap acme --admin local_reviewer", "add-membership local_reviewer --roles approver"} {
 		outputOfCommand(t, command(env, strings.Fields("identity "+line)...))
 	}
-	env["SLUICE_PUBLIC_URL"], _ = serveHTTP(t, env, "127.0.0.1:0")
+	env["SLUICE_PUBLIC_URL"], _ = serveHTTP(t, env)
 	cmd := command(env, "identity", "console-link", "local_reviewer")
 	terminal, err := pty.Start(cmd)
 	if err != nil {

@@ -33,10 +33,9 @@ type Status struct {
 	Failure string    `json:"failure,omitzero"`
 }
 
-const (
-	statuses   store.Memo[Status] = "anchor"
-	statusName                    = "status"
-)
+const statuses store.Memo[Status] = "anchor"
+
+const statusName = "status"
 
 // ReadStatus returns that of the store's organisation.
 func ReadStatus(ctx context.Context, db *store.Store) (Status, error) {

@@ -62,7 +62,7 @@ func authToken(token, path string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("AUTH_TOKEN_FILE cannot be read: %w", err)
 		}
-		name, token = "the token in AUTH_TOKEN_FILE", strings.TrimSpace(string(file.Text))
+		name, token = "the token in AUTH_TOKEN_FILE", strings.TrimSpace(string(file.Text)) //nolint:gosec // It names the token.
 	}
 	if len(token) < shortestToken || strings.ContainsFunc(token, unicode.IsSpace) {
 		return "", fmt.Errorf("%s must have at least %d characters and no spaces, as from `openssl rand -base64 32`", name, shortestToken)

@@ -35,7 +35,7 @@ func (a *Auth) HasProvider() bool { return a.OIDC.ClientID != "" }
 
 // cookie is Lax, since people arrive from the provider and from notifications. Forms carry a secret of their own.
 func (a *Auth) cookie(name, value string, lifetime time.Duration) *http.Cookie {
-	c := &http.Cookie{ //nolint:gosec // Secure wherever there is TLS
+	c := &http.Cookie{
 		Name: name, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	}
 	if strings.HasPrefix(a.PublicURL, "https:") {
@@ -98,7 +98,7 @@ func (a *Auth) signIn(w http.ResponseWriter, r *http.Request) {
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	attempt := url.Values{"state": {state}, "verifier": {verifier}, "next": {consolePage(query.Get("next"))}}
 	http.SetCookie(w, a.cookie(attemptCookie, attempt.Encode(), attemptTime))
-	http.Redirect(w, r, client.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), oidc.Nonce(state)), http.StatusSeeOther)
+	http.Redirect(w, r, client.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), oidc.Nonce(state)), http.StatusSeeOther) //nolint:gosec // The operator configured the provider.
 }
 
 func (a *Auth) client(r *http.Request) (*oauth2.Config, *oidc.IDTokenVerifier, error) {
@@ -151,7 +151,7 @@ func (a *Auth) admit(w http.ResponseWriter, r *http.Request, via, next string, p
 	switch {
 	case err == nil:
 		http.SetCookie(w, a.cookie(sessionCookie, secret, identity.SessionLifetime))
-		http.Redirect(w, r, consolePage(next), http.StatusSeeOther)
+		http.Redirect(w, r, consolePage(next), http.StatusSeeOther) //nolint:gosec // Only a page of the console passes.
 	case !errors.Is(err, identity.ErrUnknown):
 		a.unavailable(w, err)
 	case a.failed(r, via, err):

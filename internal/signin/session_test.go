@@ -15,7 +15,8 @@ func (s *site) visitProvider(next string) (cookie, back string) {
 	s.t.Helper()
 	start := s.send(http.StatusSeeOther, signin.SignInPath+"?next="+url.QueryEscape(next), "")
 	has(s.t, start.Header().Get("Location"), "code_challenge_method=S256", "nonce=")
-	answer := must(http.DefaultTransport.RoundTrip(must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, start.Header().Get("Location"), nil))))
+	answer, err := http.DefaultTransport.RoundTrip(must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, start.Header().Get("Location"), nil)))
+	s.ok(err)
 	s.ok(answer.Body.Close())
 	return cookieOf(start), answer.Header.Get("Location")
 }

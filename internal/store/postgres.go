@@ -82,7 +82,7 @@ func (s *Store) replanned(args []any) []any {
 
 func lockNumber(name string) int64 {
 	sum := sha256.Sum256([]byte("sluice " + name))
-	return int64(binary.BigEndian.Uint64(sum[:]) >> 1) //nolint:gosec // It has 63 bits.
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 
 // excludeWriters takes the organisation's write lock. The time limits keep a frozen replica from stopping the others.

@@ -44,7 +44,7 @@ type batch struct {
 // Update runs change in a transaction that excludes the organisation's other writers, and commits if it returns nil.
 func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	known, _ := s.writers.LoadOrStore(s.org, &writer{turn: make(chan struct{}, 1)})
-	w := known.(*writer) //nolint:errcheck // Nothing else is stored.
+	w := known.(*writer)
 	if err := w.await(ctx); err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func (c *Cluster) run(program string, args ...string) {
 	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
 		line = append([]string{"runuser", "-u", "nobody", "--"}, line...)
 	}
-	cmd := exec.CommandContext(context.WithoutCancel(c.t.Context()), line[0], line[1:]...) //nolint:gosec // The lab's own programs.
+	cmd := exec.CommandContext(context.WithoutCancel(c.t.Context()), line[0], line[1:]...)
 	cmd.Dir = os.TempDir()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		c.t.Fatalf("%s: %v\n%s", program, err, out)
