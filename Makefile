@@ -13,7 +13,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -o sluice ./cmd/sluice
 
 test:
-	go test $(PACKAGES)
+	go test -timeout 20m $(PACKAGES)
 
 docs:
 	SLUICE_UPDATE_DOCS=1 go test -count=1 -run '^TestDocs' ./internal/mcpserver ./internal/check
@@ -33,4 +33,4 @@ $(LINT_STAMP):
 
 # Every test that needs the real n8n has the build tag live and a name that starts with TestLive.
 live: node_modules/.package-lock.json
-	scripts/n8n-lab run $(LIVE_PORT) go test -tags live -count=1 -run '^TestLive' $(PACKAGES)
+	scripts/n8n-lab run $(LIVE_PORT) go test -tags live -count=1 -timeout 45m -run '^TestLive' $(PACKAGES)
