@@ -14,11 +14,11 @@ import (
 
 // order lists the packages from the top down. Each may import only those after it.
 var order = strings.Fields(`
-	cli httpserver console signin mcpserver
+	cli httpserver gateway console signin mcpserver
 	app
 	admin operate scan testrun templates folder author knowledge
 	config
-	gate anchor notify identity audit policy
+	gate toolpin anchor notify identity audit policy
 	catalogsync nodepack store n8n
 	repair sdkcode registry suite sandbox diagnose draw check shape reach edit layout merge diff search
 	workfile sarif redact catalog workflow js python secretref textfile suggest problem jsontree
