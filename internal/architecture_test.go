@@ -19,7 +19,7 @@ var order = strings.Fields(`
 	admin operate scan testrun templates folder author knowledge
 	config
 	gate toolpin anchor notify identity audit policy
-	catalogsync nodepack store n8n
+	catalogsync mcpclient nodepack store n8n
 	repair sdkcode registry suite sandbox diagnose draw check shape reach edit layout merge diff search
 	workfile sarif redact catalog workflow js python secretref textfile suggest problem jsontree
 `)

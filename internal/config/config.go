@@ -48,6 +48,8 @@ type Config struct {
 	Templates Templates
 	Retention audit.Retention
 	Quotas    Quotas
+	// MCPServers are the other MCP servers that may be used, by name.
+	MCPServers map[string]MCPServer
 	// Notifications and Anchors say where those go.
 	Notifications []notify.Sink
 	Anchors       anchor.Settings
@@ -98,6 +100,9 @@ func Load(getenv func(string) string) (*Config, error) {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
 	if c.Notifications, c.Anchors, err = outbound(f, c.Home); err != nil {
+		return nil, problem.New(problem.NotConfigured, "%w", err)
+	}
+	if c.MCPServers, err = mcpServers(f, c.Home); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
 	if c.Quotas, err = quotas(env); err != nil {

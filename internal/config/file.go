@@ -39,6 +39,8 @@ type file struct {
 	Templates Templates     `yaml:"templates"`
 	Retention retentionFile `yaml:"retention"`
 
+	MCPServers map[string]MCPServer `yaml:"mcpServers"`
+
 	Notifications []notify.Sink   `yaml:"notifications"`
 	Anchors       anchor.Settings `yaml:"anchors"`
 }
