@@ -5,4 +5,5 @@ export default [
   { ignores: ['.ci/', 'dist/'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ['n8n-nodes-sluice/**/*.js'], languageOptions: { sourceType: 'commonjs' } },
 ];
