@@ -44,6 +44,8 @@ func (s *Server) routes() []route {
 		{pattern: "/{$}", access: strangers, handler: http.RedirectHandler(signin.ConsolePath, http.StatusSeeOther)},
 		{pattern: "/auth/", access: strangers, handler: signIn},
 		{pattern: "/mcp", shared: true, handler: s.mcp(s.tools)},
+		{pattern: "/mcp/servers", shared: true, handler: http.HandlerFunc(s.gateway.List)},
+		{pattern: "/mcp/servers/{name}", shared: true, handler: http.HandlerFunc(s.gateway.Serve)},
 		{pattern: "/metrics", handler: http.HandlerFunc(s.metrics)},
 		{pattern: signin.ConsolePath, access: people, handler: console.NewTeam(s.auth, s.hub.Directory, s.hub.Desk, console.Options{Logger: s.logger})},
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/config"
+	"github.com/sluice-mcp/sluice/internal/gateway"
 	"github.com/sluice-mcp/sluice/internal/identity"
 	"github.com/sluice-mcp/sluice/internal/mcpserver"
 	"github.com/sluice-mcp/sluice/internal/problem"
@@ -39,6 +40,7 @@ type Server struct {
 	hub      *app.Hub
 	auth     *signin.Auth
 	team     *mcpserver.Team
+	gateway  *gateway.Gateway
 	logger   *slog.Logger
 
 	traffic traffic
@@ -82,6 +84,7 @@ func open(ctx context.Context, c *config.Config, settings *Settings, logger *slo
 		_, _ = listener.Close(), s.hub.Close() // nothing was served
 		return nil, err
 	}
+	s.gateway = gateway.New(s.hub)
 	s.draining, s.startDrain = context.WithCancel(context.WithoutCancel(ctx))
 	return s, nil
 }
@@ -103,6 +106,7 @@ func (s *Server) serve(ctx context.Context) (err error) {
 	// Background work goes on through the drain, for the requests that finish in it.
 	s.hub.Start(context.WithoutCancel(ctx))
 	defer func() { err = errors.Join(err, s.hub.Close()) }()
+	defer s.gateway.Close()
 	server := &http.Server{
 		Handler:           s.handler(),
 		ReadHeaderTimeout: headerTimeout,

@@ -18,7 +18,14 @@ var Actions = []string{
 	"change-project", "delete-project", "change-variable", "delete-variable", "run-evaluation", "cancel-evaluation",
 	"create-credential", "update-credential", "test-credential", "delete-credential", "explore", "verify-mcp-server",
 	"create-agent", "edit-agent", "publish-agent", "unpublish-agent", "connect-agent", "call-agent", "revert-agent", "delete-agent",
+	CallMCPTool, ReadMCP,
 }
+
+// The gateway's actions. Input.Tool is SERVER/TOOL for the first, and SERVER/METHOD for the second.
+const (
+	CallMCPTool = "call-mcp-tool"
+	ReadMCP     = "read-mcp"
+)
 
 // Workflow is what rules know a workflow by.
 type Workflow struct {
