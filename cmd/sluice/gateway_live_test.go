@@ -143,6 +143,10 @@ func TestLiveGatewayNodeFailsAsOnErrorSays(t *testing.T) {
 	if !strings.Contains(failure.Get("message").Str(), failed) || failure.Get("context").Get("itemIndex").String() != "1" {
 		t.Errorf("the node's error is %.2000s", failure)
 	}
+	failure = runItems(t, `[{"tool":"ENOENT","with":{}}]`, call, "").Get("error")
+	if !strings.Contains(failure.Get("message").Str(), `"ENOENT" is not among the tools`) {
+		t.Errorf("the cause is lost from %.2000s", failure)
+	}
 	wantItems(t, onError("continueRegularOutput"), 0, "Echo: first", failed, "Echo: third", "not valid JSON", "must be a JSON object", `"error":`)
 	split := onError("continueErrorOutput")
 	wantItems(t, split, 0, "Echo: first", "Echo: third")
@@ -177,10 +181,12 @@ func TestLiveGatewayNodeReadsEventStreamsAndNeverResends(t *testing.T) {
 
 func TestLiveGatewayCredentialIsTested(t *testing.T) {
 	base, key := serveEverything(t)
-	for tried, want := range map[string]string{key: "OK", "wrong": "Error"} {
-		_, answer := n8nlive.API(t, http.MethodPost, "/credentials/"+ownCredential(t, base, tried).id+"/test", "")
-		if jsontree.MustParse(answer).Get("status").Str() != want {
-			t.Errorf("the test gave %s, want %s", answer, want)
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "Welcome") }))
+	defer other.Close()
+	for _, c := range []struct{ base, key, want string }{{base, key, `"OK"`}, {base, "wrong", `"Error"`}, {other.URL, "key", "not Sluice"}} {
+		_, answer := n8nlive.API(t, http.MethodPost, "/credentials/"+ownCredential(t, c.base, c.key).id+"/test", "")
+		if !strings.Contains(answer, c.want) {
+			t.Errorf("the test gave %s, want %s", answer, c.want)
 		}
 	}
 }

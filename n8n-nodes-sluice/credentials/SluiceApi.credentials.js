@@ -21,6 +21,8 @@ class SluiceApi {
   };
   test = {
     request: { baseURL: '={{ $credentials.url.trim() }}', url: '/mcp/servers', disableFollowRedirect: true },
+    // Any other site that answers 200 would pass otherwise.
+    rules: [{ type: 'responseSuccessBody', properties: { key: 'servers', value: undefined, message: 'This address is not Sluice' } }],
   };
 }
 

@@ -112,7 +112,10 @@ class Sluice {
         items.push({ json: await perform(this, item), pairedItem: { item } });
       } catch (thrown) {
         const error = /** @type {Error} */ (thrown);
-        if (!this.continueOnFail()) throw new NodeOperationError(this.getNode(), error, { itemIndex: item });
+        if (!this.continueOnFail()) {
+          // The constructor swaps a message that holds a word such as ENOENT for a stock phrase.
+          throw Object.assign(new NodeOperationError(this.getNode(), error, { itemIndex: item }), { message: error.message });
+        }
         // n8n sends an item of this shape to the error output, if the node has one.
         items.push({ json: { error: error.message }, pairedItem: { item } });
       }
