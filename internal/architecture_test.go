@@ -20,7 +20,7 @@ var order = strings.Fields(`
 	config
 	gate toolpin anchor notify identity audit policy
 	catalogsync mcpclient nodepack store n8n
-	repair sdkcode registry suite sandbox diagnose draw check shape reach edit layout merge diff search
+	repair sdkcode suite sandbox diagnose draw check registry shape reach edit layout merge diff search
 	workfile sarif redact catalog workflow js python secretref textfile suggest problem jsontree
 `)
 

@@ -97,7 +97,7 @@ func (a *App) connect() (err error) {
 	if err != nil {
 		return err
 	}
-	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
+	a.Author = &author.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Pins: a.Pins, Logger: a.Logger}
 	a.Templates.Author = a.Author
 	a.Admin = &admin.Service{Reader: a.Reader, Gate: a.Gate, Store: a.Store, Logger: a.Logger}
 	a.Admin.References = admin.References{Allowed: c.References, Getenv: c.Getenv, Own: append(c.OwnSecrets(), a.Hub.Config.OwnSecrets()...)}

@@ -18,5 +18,6 @@ type Service struct {
 	Gate   *gate.Gate
 	// Store opens the database on first use.
 	Store  func(context.Context) (*store.Store, error)
+	Pins   Pins
 	Logger *slog.Logger
 }

@@ -54,6 +54,7 @@ func (s *Service) fitToPublish(ctx context.Context, call gate.Request, stored, c
 	draft.JSON().Set("active", nil).Set("activeVersionId", nil)
 	instance, _ := s.instanceFor(ctx, call, draft)
 	options := check.Options{Publishing: true, Instance: instance}
+	options.Tools, _ = s.Pins.onDemand(ctx)
 	report, err := check.Workflow(call.Catalog, call.Veil.Workflow(candidate), options)
 	if err != nil {
 		return nil, err

@@ -87,7 +87,7 @@ func (s *Service) save(ctx context.Context, call gate.Request, e editing) (*Save
 				return nil, err
 			}
 		}
-		if saved.Details, err = judge(call, hidden, result, e.vetted); err != nil {
+		if saved.Details, err = s.judge(ctx, call, hidden, result, e.vetted); err != nil {
 			return nil, err
 		}
 		if call.DryRun {
@@ -117,7 +117,7 @@ func (s *Service) save(ctx context.Context, call gate.Request, e editing) (*Save
 // create runs a new workflow through the validator and the gate.
 func (s *Service) create(ctx context.Context, call gate.Request, result *edit.Result, vetted bool) (saved *Saved, err error) {
 	saved = &Saved{Catalog: call.Catalog.Info().String()}
-	if saved.Details, err = judge(call, nil, result, vetted); err != nil {
+	if saved.Details, err = s.judge(ctx, call, nil, result, vetted); err != nil {
 		return nil, err
 	}
 	outcome, err := s.Gate.Create(ctx, call, result.Workflow, result.AddTags)
@@ -137,14 +137,15 @@ func (s *Saved) take(outcome *gate.Outcome) {
 }
 
 // judge refuses a result for the errors that it adds to stored, which is nil for a new workflow.
-func judge(call gate.Request, stored *workflow.Workflow, result *edit.Result, vetted bool) (SavedDetails, error) {
-	after, err := check.Workflow(call.Catalog, call.Veil.Workflow(result.Workflow), check.Options{})
+func (s *Service) judge(ctx context.Context, call gate.Request, stored *workflow.Workflow, result *edit.Result, vetted bool) (SavedDetails, error) {
+	tools, _ := s.Pins.onDemand(ctx) // the save itself needs the store that they are in
+	after, err := check.Workflow(call.Catalog, call.Veil.Workflow(result.Workflow), check.Options{Tools: tools})
 	if err != nil {
 		return SavedDetails{}, err
 	}
 	added := after
 	if stored != nil && len(after.Findings) > 0 {
-		before, err := check.Workflow(call.Catalog, stored, check.Options{})
+		before, err := check.Workflow(call.Catalog, stored, check.Options{Tools: tools})
 		if err != nil {
 			return SavedDetails{}, err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/check"
@@ -48,14 +49,31 @@ type Verdict struct {
 	Catalog    string        `json:"catalog"`
 }
 
-func verdictOf(cat *catalog.Catalog, wf *workflow.Workflow, options check.Options) (*Verdict, error) {
+// Pins reads the definitions of the tools that the gateway offers.
+type Pins func(context.Context) (check.Tools, error)
+
+// onDemand reads them at most once, and only for a workflow that calls the gateway. If that fails, unread says so.
+func (read Pins) onDemand(ctx context.Context) (tools func() check.Tools, unread *[]check.Area) {
+	unread = new([]check.Area)
+	return sync.OnceValue(func() check.Tools {
+		pinned, err := read(ctx)
+		if err != nil {
+			*unread = []check.Area{"gateway tools"}
+		}
+		return pinned
+	}), unread
+}
+
+func verdictOf(ctx context.Context, cat *catalog.Catalog, pins Pins, wf *workflow.Workflow, options check.Options) (*Verdict, error) {
+	tools, unread := pins.onDemand(ctx)
+	options.Tools = tools
 	report, err := check.Workflow(cat, wf, options)
 	if err != nil {
 		return nil, err
 	}
 	return &Verdict{
 		Valid: report.Valid(), Errors: unplaced(report.Errors()), Warnings: unplaced(report.Of(check.Warning)), Suggestions: unplaced(report.Of(check.Advice)),
-		PublishBlockers: report.PublishBlockers, NotChecked: options.Skip, Summary: report.Summary, Catalog: cat.Info().String(),
+		PublishBlockers: report.PublishBlockers, NotChecked: append(options.Skip, *unread...), Summary: report.Summary, Catalog: cat.Info().String(),
 	}, nil
 }
 
@@ -67,7 +85,7 @@ type ValidateRequest struct {
 }
 
 // Validate checks a workflow without any n8n.
-func Validate(cat *catalog.Catalog, r ValidateRequest) (*Verdict, error) {
+func Validate(ctx context.Context, cat *catalog.Catalog, pins Pins, r ValidateRequest) (*Verdict, error) {
 	options, err := r.Options.parse()
 	if err != nil {
 		return nil, err
@@ -85,7 +103,7 @@ func Validate(cat *catalog.Catalog, r ValidateRequest) (*Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := verdictOf(cat, wf, options)
+	verdict, err := verdictOf(ctx, cat, pins, wf, options)
 	if err == nil {
 		place(code, verdict.Errors, verdict.Warnings, verdict.Suggestions)
 	}
@@ -118,7 +136,7 @@ func (s *Service) ValidateStored(ctx context.Context, call gate.Request, r Valid
 	}
 	instance, unread := s.instanceFor(ctx, call, wf)
 	options.Instance = instance
-	verdict, err := verdictOf(call.Catalog, call.Veil.Workflow(wf), options)
+	verdict, err := verdictOf(ctx, call.Catalog, s.Pins, call.Veil.Workflow(wf), options)
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,8 @@ type Options struct {
 	Publishing bool
 	// Instance is nil unless the workflow is a stored one.
 	Instance *Instance
+	// Tools, which may be nil, is called for each node that calls a tool through the gateway, and for no other.
+	Tools func() Tools
 }
 
 // Workflow checks a workflow, which it does not change. It fails only if the catalogue cannot be read.

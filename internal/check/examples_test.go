@@ -18,7 +18,7 @@ import (
 //
 // Its title is "good", with an optional ": why", or "bad", with an optional ": text" that a message must hold.
 // Its body is a workflow, or else a node or a list of nodes, which are linked in a row behind a trigger.
-// A part titled "instance" holds a check.Instance, against which the examples after it are checked.
+// A part titled "instance" holds a check.Instance, against which the examples after it are checked, and one titled "tools" check.Tools.
 type example struct {
 	bad          bool
 	note, source string
@@ -39,6 +39,14 @@ func examplesOf(t testing.TB, rule *check.Rule) []example {
 			if err := json.Unmarshal(file.Data, options.Instance, json.MatchCaseInsensitiveNames(true), json.RejectUnknownMembers(true)); err != nil {
 				t.Fatal(err)
 			}
+			continue
+		}
+		if file.Name == "tools" {
+			var tools check.Tools
+			if err := json.Unmarshal(file.Data, &tools); err != nil {
+				t.Fatal(err)
+			}
+			options.Tools = func() check.Tools { return tools }
 			continue
 		}
 		kind, note, _ := strings.Cut(file.Name, ": ")

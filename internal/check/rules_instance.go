@@ -8,4 +8,5 @@ var instanceRules = []*Rule{
 	subWorkflowInput,
 	errorWorkflow,
 	webhookTaken,
+	mcpCall,
 }

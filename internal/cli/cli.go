@@ -59,6 +59,7 @@ func Run(ctx context.Context, p Process) int {
 	root.AddCommand(policyCommand(p))
 	root.AddCommand(anchorCommand(p), notificationsCommand(p), metricsCommand(p))
 	root.AddCommand(scanCommand(p))
+	root.AddCommand(mcpCommand(p))
 	root.AddCommand(testCommand(p))
 	root.AddCommand(pullCommand(p), planCommand(p), pushCommand(p), diffCommand(p))
 	root.AddCommand(environmentCommand(p))

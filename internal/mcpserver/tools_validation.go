@@ -19,8 +19,8 @@ func validationTools() []*Tool {
 		{
 			Name: "validate_workflow", Effect: policy.Read, Needs: Catalog, Structured: true,
 			Description: "Check a workflow. An error is something that n8n will refuse or get wrong. Saving validates too, so this is not needed first.",
-			Handler: handle(func(_ context.Context, c *call, r author.ValidateRequest) (*author.Verdict, error) {
-				return author.Validate(c.Catalog, r)
+			Handler: handle(func(ctx context.Context, c *call, r author.ValidateRequest) (*author.Verdict, error) {
+				return author.Validate(ctx, c.Catalog, c.app.Pins, r)
 			}),
 		},
 		{
