@@ -77,7 +77,8 @@ func (p Process) unknownNames(cmd *cobra.Command, rules *policy.Policy) (faults 
 	tools, nodeTypes := rules.Mentions()
 	known := toolNames()
 	for _, tool := range tools {
-		if !slices.Contains(known, strings.ToLower(tool.Name)) {
+		// SERVER/TOOL is the gateway's, and only that server knows its tools.
+		if !strings.Contains(tool.Name, "/") && !slices.Contains(known, strings.ToLower(tool.Name)) {
 			faults = append(faults, fmt.Sprintf("%d: there is no tool %q.%s", tool.Line, tool.Name, suggest.DidYouMean(tool.Name, known)))
 		}
 	}

@@ -33,7 +33,9 @@ func visits(op string) map[string][]visit {
 			{"POST", "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"n8n_get_workflow","arguments":{"id":"w1"}}}`, "payroll"},
 			{"POST", "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_operation","arguments":{"operation_id":"` + op + `"}}}`, "PENDING_APPROVAL"},
 		},
-		"/metrics": {{"GET", "/metrics", "", `organization="default"`}},
+		"/mcp/servers":        {{"GET", "/mcp/servers", "", `"tools-of-ours"`}},
+		"/mcp/servers/{name}": {{"POST", "/mcp/servers/tools-of-ours", listCall, "echo"}},
+		"/metrics":            {{"GET", "/metrics", "", `organization="default"`}},
 		"/console/": {
 			{"GET", "/console/", "", home},
 			{"GET", home, "", "payroll"}, {"GET", home + "history", "", "payroll"}, {"GET", home + "audit", "", op}, {"GET", home + "operations/" + op, "", "payroll"},
@@ -42,7 +44,7 @@ func visits(op string) map[string][]visit {
 }
 
 func TestEveryRouteRefusesStrangersAndOtherOrganisations(t *testing.T) {
-	s := start(t, nil)
+	s := start(t, declare(t, "tools-of-ours", "", ""))
 	must(t, s.hub.Directory.CreateOrganization(t.Context(), "rival", ""))
 	var own, rival [2]string
 	own[callers], own[people] = s.member("default", "*", identity.Admin)
