@@ -26,7 +26,12 @@ func deskOf(env mcptest.Env) mcptest.Env { return mcptest.Env{"SLUICE_HOME": env
 // typeAt runs `sluice operations` at a terminal, and presses the keys when it asks.
 func typeAt(t *testing.T, env mcptest.Env, keys string, args ...string) (screen string, code int) {
 	t.Helper()
-	cmd := command(deskOf(env), append([]string{"operations"}, args...)...)
+	return atTerminal(t, env, keys, append([]string{"operations"}, args...)...)
+}
+
+func atTerminal(t *testing.T, env mcptest.Env, keys string, args ...string) (screen string, code int) {
+	t.Helper()
+	cmd := command(deskOf(env), args...)
 	terminal, err := pty.Start(cmd)
 	if err != nil {
 		t.Fatal(err)

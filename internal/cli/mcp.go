@@ -43,6 +43,7 @@ func mcpCommand(p Process) *cobra.Command {
 	} {
 		cmd.AddCommand(op.command(p))
 	}
+	cmd.AddCommand(mcpPinsCommand(p), mcpAcceptCommand(p))
 	return cmd
 }
 
