@@ -77,7 +77,7 @@ func (c labCredential) callsEverything(parameters string) string {
 func runItems(t *testing.T, items, call, links string, helpers ...string) *jsontree.Value {
 	t.Helper()
 	path := n8nlive.Unique("gateway")
-	nodes := append(helpers, call, runHook(path, "lastNode"), runNode("Items", "splitOut", 1, `{"fieldToSplitOut":"body.items"}`))
+	nodes := append([]string{call, runHook(path, "lastNode"), runNode("Items", "splitOut", 1, `{"fieldToSplitOut":"body.items"}`)}, helpers...)
 	id := n8nlive.Create(t, fmt.Sprintf(`{"name":%q,"settings":{"executionOrder":"v1"},"nodes":[%s],"connections":{%s
 		"Hook":{"main":[[{"node":"Items","type":"main","index":0}]]},"Items":{"main":[[{"node":"Call","type":"main","index":0}]]}}}`,
 		path, strings.Join(nodes, ","), links))

@@ -30,7 +30,7 @@ func TestGatewayLeavesNoProcessAndHoldsNoMemory(t *testing.T) {
 		runtime.GC() // the second empties the pools
 		var stats runtime.MemStats
 		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc), runtime.NumGoroutine() //nolint:gosec // No heap is that large.
+		return int64(stats.HeapAlloc), runtime.NumGoroutine()
 	}
 	heap, goroutines := after(100)
 	laterHeap, laterGoroutines := after(1000)

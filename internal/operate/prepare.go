@@ -99,7 +99,7 @@ func (s *Service) inspect(ctx context.Context, call gate.Request, loaded *Loaded
 func (s *Service) plan(loaded *Loaded, e *registry.Entry, arguments *jsontree.Value, parent *gate.Operation) (*gate.Plan, error) {
 	terms := &gate.Terms{
 		Verdict: policy.Ask, ApprovalSeconds: e.Limits.ApprovalTTLSeconds, ExecutionSeconds: e.Limits.ExecutionTTLSeconds,
-		PerMinute: e.Limits.RateLimitPerMinute, Concurrent: e.Limits.MaxConcurrent, Risk: e.Risk, SideEffects: string(e.SideEffects),
+		PerMinute: e.Limits.RateLimitPerMinute, Concurrent: e.Limits.MaxConcurrent, Risk: e.Risk, SideEffects: e.SideEffects,
 	}
 	if e.Approval == registry.None {
 		terms.Verdict = policy.Allow

@@ -83,7 +83,7 @@ func TestLiveCrashOfTheDatabaseCostsNoLockOwnerOrChange(t *testing.T) {
 	if _, taken, err := second.TryLock(t.Context(), "freed"); !taken {
 		t.Errorf("a lock that was given up meanwhile is still held: %v", err)
 	}
-	if n := number(t, second, "n"); n != int(acknowledged.Load()) {
+	if n := number(t, second); n != int(acknowledged.Load()) {
 		t.Errorf("%d changes were acknowledged, and %d made", acknowledged.Load(), n)
 	}
 	wantChain(t, second, int(acknowledged.Load()))

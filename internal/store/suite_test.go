@@ -47,10 +47,10 @@ func must(t *testing.T, errs ...error) {
 	}
 }
 
-func number(t *testing.T, s *store.Store, name string) (n int) {
+func number(t *testing.T, s *store.Store) (n int) {
 	t.Helper()
 	must(t, s.View(t.Context(), func(tx *store.Tx) (err error) {
-		n, _, err = numbers.Get(tx, name)
+		n, _, err = numbers.Get(tx, "n")
 		return err
 	}))
 	return n
@@ -117,7 +117,7 @@ func writersFailAlone(t *testing.T, o store.Options) {
 		})
 	}
 	all.Wait()
-	if n := number(t, stores[0], "n"); n != acknowledged {
+	if n := number(t, stores[0]); n != acknowledged {
 		t.Errorf("%d changes were acknowledged, and %d made", acknowledged, n)
 	}
 	wantChain(t, stores[1], acknowledged)
@@ -187,8 +187,8 @@ func limitHolds(t *testing.T, o store.Options) {
 			}
 		})
 	}
-	if all.Wait(); number(t, s, "n") != 25 {
-		t.Errorf("%d were let in", number(t, s, "n"))
+	if all.Wait(); number(t, s) != 25 {
+		t.Errorf("%d were let in", number(t, s))
 	}
 }
 
@@ -221,7 +221,7 @@ func wantFilled(t *testing.T, s *store.Store, derived []byte) {
 		}
 		return errors.Join(err, reviewErr, actionErr, droppedErr, seenErr)
 	}))
-	if number(t, s, "n") != filled || !bytes.Equal(s.DeriveKey("p"), derived) {
+	if number(t, s) != filled || !bytes.Equal(s.DeriveKey("p"), derived) {
 		t.Error("a memo or a derived key has changed")
 	}
 }
