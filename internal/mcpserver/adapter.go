@@ -28,14 +28,15 @@ const agent = "agent"
 func (s *Server) adapt(t *Tool) mcp.ToolHandler {
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		start := time.Now()
-		s, err := s.route(ctx, t, request)
+		given := sentTo(t, request)
+		s, err := s.route(ctx, t, given)
 		c := &call{app: s.app, server: s, offered: s.offered, limit: author.DefaultAnswerBytes, Request: s.request(t.Name)}
 		if s.caller != nil {
 			err = cmp.Or(s.app.Hub.Spend(ctx, s.actor), err)
 		}
 		var answer any
 		if err == nil {
-			answer, err = s.invoke(ctx, t, c, request)
+			answer, err = s.invoke(ctx, t, c, request, given)
 			err = s.discreet(t, c, err)
 		}
 		var result *mcp.CallToolResult
@@ -55,7 +56,7 @@ func (s *Server) request(tool string) gate.Request {
 	return gate.Request{Actor: s.actor, Access: s.access, Tool: tool}
 }
 
-func (s *Server) invoke(ctx context.Context, t *Tool, c *call, request *mcp.CallToolRequest) (answer any, err error) {
+func (s *Server) invoke(ctx context.Context, t *Tool, c *call, request *mcp.CallToolRequest, given sent) (answer any, err error) {
 	defer func() {
 		if recover() != nil {
 			// The panic's value is left out: it may quote a workflow.
@@ -66,7 +67,7 @@ func (s *Server) invoke(ctx context.Context, t *Tool, c *call, request *mcp.Call
 	if t.Needs&Instance != 0 {
 		c.Veil = s.app.Veil(ctx)
 	}
-	arguments, err := s.decode(t, c, argumentsOf(request))
+	arguments, err := s.decode(t, c, given)
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +92,14 @@ func (s *Server) invoke(ctx context.Context, t *Tool, c *call, request *mcp.Call
 	return t.Handler.run(ctx, c, arguments)
 }
 
-// given parses the arguments as they were sent.
-func (*Server) given(t *Tool, raw string) (*jsontree.Value, error) {
+// sent returns the arguments as they were sent. They may hold a whole workflow, so they are parsed only once.
+type sent func() (*jsontree.Value, error)
+
+func sentTo(t *Tool, request *mcp.CallToolRequest) sent {
+	return sync.OnceValues(func() (*jsontree.Value, error) { return parseArguments(t, argumentsOf(request)) })
+}
+
+func parseArguments(t *Tool, raw string) (*jsontree.Value, error) {
 	if raw == "" || raw == "null" {
 		return jsontree.NewObject(), nil
 	}
@@ -103,8 +110,8 @@ func (*Server) given(t *Tool, raw string) (*jsontree.Value, error) {
 	return coerce(t.Handler.arguments, parsed, "arguments")
 }
 
-func (s *Server) decode(t *Tool, c *call, raw string) (_ any, err error) {
-	if c.given, err = s.given(t, raw); err != nil {
+func (s *Server) decode(t *Tool, c *call, given sent) (_ any, err error) {
+	if c.given, err = given(); err != nil {
 		return nil, err
 	}
 	c.given.Delete(environmentArgument) // route has used it

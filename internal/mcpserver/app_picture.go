@@ -95,7 +95,7 @@ func (s *Server) callWithPicture(ctx context.Context, request *mcp.CallToolReque
 	if i < 0 {
 		return run()
 	}
-	s, err := s.route(ctx, s.offered[i], request)
+	s, err := s.route(ctx, s.offered[i], sentTo(s.offered[i], request))
 	if err != nil {
 		return run()
 	}

@@ -79,7 +79,7 @@ func (s *Server) placesNow(ctx context.Context) ([]place, error) {
 
 // route returns the server as it is in the environment that a call names. With an error it returns
 // the one in which to record the refusal, which is always of the caller's own organisation.
-func (s *Server) route(ctx context.Context, t *Tool, request *mcp.CallToolRequest) (*Server, error) {
+func (s *Server) route(ctx context.Context, t *Tool, arguments sent) (*Server, error) {
 	if !t.placed() {
 		return s, nil
 	}
@@ -87,7 +87,7 @@ func (s *Server) route(ctx context.Context, t *Tool, request *mcp.CallToolReques
 	if err != nil {
 		return s, err
 	}
-	given, err := s.given(t, argumentsOf(request))
+	given, err := arguments()
 	if err != nil {
 		return s, err
 	}
