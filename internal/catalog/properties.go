@@ -10,13 +10,26 @@ import (
 
 // Properties is the list of parameters at one level of a node.
 type Properties struct {
-	List []*Property
+	// source is the JSON of a nested level. Most of those are never opened, so it is read on first use.
+	source string
+	read   sync.Once
+	list   []*Property
 
 	once  sync.Once
 	slots map[string]int // a name's place among the distinct names
 	steps []step
 	// validateTypes holds by slot the type that some property of the name is checked against.
 	validateTypes []string
+}
+
+// List returns the properties in the order of their declaration. The slice is not a copy.
+func (ps *Properties) List() []*Property {
+	ps.read.Do(func() {
+		if ps.source != "" {
+			ps.list = newReader().properties(jsontree.NewCursor(ps.source)).list
+		}
+	})
+	return ps.list
 }
 
 // step is one turn of n8n's resolution.
@@ -67,7 +80,7 @@ func (ps *Properties) Declares(name string) bool {
 // Named returns the properties that have the name, whatever their conditions.
 func (ps *Properties) Named(name string) []*Property {
 	var named []*Property
-	for _, p := range ps.List {
+	for _, p := range ps.List() {
 		if p.Name == name {
 			named = append(named, p)
 		}
@@ -78,7 +91,7 @@ func (ps *Properties) Named(name string) []*Property {
 // Steers reports whether the value of this name decides if some property at this level applies.
 func (ps *Properties) Steers(name string) bool {
 	tests := func(c Condition) bool { return strings.TrimPrefix(c.Key, "/") == name }
-	return slices.ContainsFunc(ps.List, func(p *Property) bool {
+	return slices.ContainsFunc(ps.List(), func(p *Property) bool {
 		return p.Display != nil && (slices.ContainsFunc(p.Display.Show, tests) || slices.ContainsFunc(p.Display.Hide, tests))
 	})
 }
@@ -87,9 +100,9 @@ func (ps *Properties) Steers(name string) bool {
 // depends on a name that had not come up yet.
 func (ps *Properties) prepare() {
 	ps.once.Do(func() {
-		ps.slots = make(map[string]int, len(ps.List))
+		ps.slots = make(map[string]int, len(ps.List()))
 		var first, count []int
-		for i, p := range ps.List {
+		for i, p := range ps.List() {
 			if _, known := ps.slots[p.Name]; !known {
 				ps.slots[p.Name] = len(first)
 				first, count = append(first, i), append(count, 0)
@@ -99,7 +112,7 @@ func (ps *Properties) prepare() {
 		// settled is the place of the last-declared name that any property of this name looks at.
 		settled := make([]int, len(first))
 		ps.validateTypes = make([]string, len(first))
-		for _, p := range ps.List {
+		for _, p := range ps.List() {
 			if p.ValidateType != "" {
 				ps.validateTypes[ps.slots[p.Name]] = p.ValidateType
 			}
@@ -115,8 +128,8 @@ func (ps *Properties) prepare() {
 			}
 		}
 		var again []step
-		ps.steps = make([]step, 0, len(ps.List))
-		for i, p := range ps.List {
+		ps.steps = make([]step, 0, len(ps.List()))
+		for i, p := range ps.List() {
 			slot := ps.slots[p.Name]
 			s := step{property: p, slot: slot, shared: count[slot] > 1, gates: ps.gatesOf(p.Display)}
 			if ps.steps = append(ps.steps, s); i < settled[slot] {

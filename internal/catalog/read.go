@@ -140,7 +140,7 @@ func (r *reader) mode(c *jsontree.Cursor) Mode {
 func (r *reader) properties(c *jsontree.Cursor) *Properties {
 	properties := &Properties{}
 	for range c.Items() {
-		properties.List = append(properties.List, r.property(c))
+		properties.list = append(properties.list, r.property(c))
 	}
 	return properties
 }
@@ -203,7 +203,7 @@ func (r *reader) attribute(p *Property, key string, c *jsontree.Cursor) {
 func (r *reader) options(p *Property, c *jsontree.Cursor) {
 	switch p.Type {
 	case "collection":
-		p.Fields = r.properties(c)
+		p.Fields = &Properties{source: c.Source()}
 	case "fixedCollection":
 		for range c.Items() {
 			p.Groups = append(p.Groups, r.group(c))
@@ -228,7 +228,7 @@ func (r *reader) group(c *jsontree.Cursor) Group {
 		case "displayName":
 			group.DisplayName = c.Str()
 		case "values":
-			group.Fields = r.properties(c)
+			group.Fields = &Properties{source: c.Source()}
 		}
 	}
 	if group.Fields == nil {

@@ -152,7 +152,7 @@ func (n *node) homeOf(s stray) *place {
 		return &place{path: jsontree.Keys(s.key)}
 	}
 	var siblings, others []place
-	for _, p := range s.scope.Properties.List {
+	for _, p := range s.scope.Properties.List() {
 		if !p.Decorative() && !s.scope.Given.Has(p.Name) && p.Display.AllowsVersion(n.config.Version) {
 			at := place{path: s.scope.Path.Key(p.Name), property: p}
 			if s.scope.Shows(p.Display) {
@@ -211,7 +211,7 @@ func (n *node) addPlaces(path jsontree.Path, properties *catalog.Properties, inL
 	decided := func(c catalog.Condition) bool {
 		return properties == root.Properties || strings.HasPrefix(c.Key, "/") || strings.HasPrefix(c.Key, "@")
 	}
-	for _, p := range properties.List {
+	for _, p := range properties.List() {
 		if unmet := root.Unmet(p.Display); p.Decorative() || slices.ContainsFunc(unmet.Show, decided) || slices.ContainsFunc(unmet.Hide, decided) {
 			continue
 		}

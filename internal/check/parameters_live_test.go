@@ -88,7 +88,7 @@ func (g generator) single(p *catalog.Property) *jsontree.Value {
 
 // fill writes some of the scope's parameters, and now and then one that does not apply.
 func (g generator) fill(scope *catalog.Scope) {
-	for _, p := range scope.Properties.List {
+	for _, p := range scope.Properties.List() {
 		applies := scope.Shows(p.Display)
 		if scope.Given.Is(jsontree.Object) && !scope.Given.Has(p.Name) && !p.Decorative() && p.Type != "hidden" && p.Name != "resource" && p.Name != "operation" &&
 			(applies && g.IntN(3) == 0 || len(scope.Properties.Named(p.Name)) == 1 && g.IntN(200) == 0) {

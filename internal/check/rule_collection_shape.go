@@ -114,7 +114,7 @@ const maxSketched = 4
 
 func groupAdvice(param *catalog.Param, group *catalog.Group) string {
 	var fields []string
-	for _, field := range group.Fields.List {
+	for _, field := range group.Fields.List() {
 		if sketch := fmt.Sprintf("%q: …", field.Name); !field.Decorative() && len(fields) < maxSketched && !slices.Contains(fields, sketch) {
 			fields = append(fields, sketch)
 		}

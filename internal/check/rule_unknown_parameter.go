@@ -51,7 +51,7 @@ func adviseOnVersion(p *pass, n *node, s stray, f *Finding) {
 		}
 	}
 	var names []string
-	for _, property := range s.scope.Properties.List {
+	for _, property := range s.scope.Properties.List() {
 		if !property.Decorative() && s.scope.Shows(property.Display) && !slices.Contains(names, property.Name) {
 			names = append(names, property.Name)
 		}

@@ -42,7 +42,7 @@ func collectEditors(properties *catalog.Properties, editors map[string]language)
 	if properties == nil {
 		return
 	}
-	for _, property := range properties.List {
+	for _, property := range properties.List() {
 		switch {
 		case property.ResolvesBraces():
 			editors[property.Name] = template

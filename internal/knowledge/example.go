@@ -97,7 +97,7 @@ func sample(p *catalog.Param) *jsontree.Value {
 			return groups
 		}
 		// An empty entry would count for nothing, so it gets its first plain field.
-		for _, field := range p.Groups[0].Fields.List {
+		for _, field := range p.Groups[0].Fields.List() {
 			if field.Display == nil && !field.Decorative() && !field.Composite() {
 				value := field.Default.Clone()
 				if blank(value) {

@@ -19,7 +19,7 @@ func (v view) reach() reach {
 	r := reach{view: v, free: map[string]bool{}}
 	for grown := true; grown; {
 		grown = false
-		for _, p := range v.Description.Properties.List {
+		for _, p := range v.Description.Properties.List() {
 			if !r.free[p.Name] && !v.chosen.Has(p.Name) && p.Type != "hidden" && r.possible(p.Display, true) {
 				r.free[p.Name], grown = true, true
 			}
@@ -48,7 +48,7 @@ func (r reach) possible(display *catalog.Display, root bool) bool {
 // properties returns those of a level that can appear and that a person can set.
 func (r reach) properties(level *catalog.Properties) []*catalog.Property {
 	var list []*catalog.Property
-	for _, p := range level.List {
+	for _, p := range level.List() {
 		if !p.Decorative() && p.Type != "hidden" && r.possible(p.Display, level == r.Description.Properties) {
 			list = append(list, p)
 		}

@@ -46,7 +46,7 @@ func (n *node) hosts() {
 
 func (n *node) holdsAddress(p *catalog.Property) bool {
 	inside := func(fields *catalog.Properties) bool {
-		return fields != nil && slices.ContainsFunc(fields.List, n.holdsAddress)
+		return fields != nil && slices.ContainsFunc(fields.List(), n.holdsAddress)
 	}
 	return n.takesAddress(p.Name) || inside(p.Fields) ||
 		slices.ContainsFunc(p.Groups, func(g catalog.Group) bool { return inside(g.Fields) })
