@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	_ "github.com/sluice-mcp/sluice/cmd/sluice/internal/collector" // delays the first collection
 	"github.com/sluice-mcp/sluice/internal/cli"
 	"github.com/sluice-mcp/sluice/internal/nodepack"
 )

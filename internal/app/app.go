@@ -149,6 +149,15 @@ func (a *App) Veil(ctx context.Context) *redact.Veil {
 	return redact.NewVeil(key, a.Config.N8N.APIKey, a.Config.WriteKey, a.Config.N8N.MCPToken, a.Config.Key)
 }
 
+// Preload opens a cached catalogue in the background, while the client is still saying hello.
+func (a *App) Preload() {
+	a.background.Go(func() {
+		if cat := a.Catalogs.Cached(); cat != nil {
+			a.Knowledge.Preload(cat)
+		}
+	})
+}
+
 // Start does in the background what a server owes to earlier runs: it settles what a crash left, and applies the retention.
 func (a *App) Start(ctx context.Context) {
 	if a.Config.DatabaseURL == "" && !store.Exists(a.Config.Home) {

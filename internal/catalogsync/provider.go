@@ -119,6 +119,14 @@ func (p *Provider) Get(ctx context.Context, report func(Progress)) (*catalog.Cat
 	return current.Catalog, nil
 }
 
+// Cached returns what Get would if that needs no download, and otherwise nil. It uses no network.
+func (p *Provider) Cached() *catalog.Catalog {
+	if current, err := p.open(); err == nil {
+		return current.Catalog
+	}
+	return nil
+}
+
 // Sync builds the catalogue anew from the source and makes it the instance's. report may be nil.
 func (p *Provider) Sync(ctx context.Context, source Source, report func(Progress)) (Status, error) {
 	ctx, cancel := context.WithCancel(ctx)

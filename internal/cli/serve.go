@@ -37,6 +37,7 @@ func (p Process) serveStdio(ctx context.Context, a *app.App, _ []string) error {
 	if !a.Config.HasInstance() && !a.Hub.MayHaveEnvironments() {
 		a.Logger.Info("the n8n_* tools are off until both N8N_API_URL and N8N_API_KEY are set")
 	}
+	a.Preload()
 	a.Start(ctx)
 	return mcpserver.New(a).ServeStdio(ctx, p.Stdin, p.Stdout)
 }

@@ -48,6 +48,9 @@ func (m *memo[K, V]) get(object *K, derive func() (V, error)) (V, error) {
 	return value, err
 }
 
+// Preload reads the search index ahead of the first search, which reports any fault in it.
+func (s *Service) Preload(cat *catalog.Catalog) { _, _ = s.index(cat) }
+
 func (s *Service) index(cat *catalog.Catalog) (*search.Index, error) {
 	return s.indexes.get(cat, func() (*search.Index, error) {
 		data, err := cat.Attachment(search.IndexName)
