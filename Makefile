@@ -7,13 +7,17 @@ TOOLS := .ci/tools
 LINT_STAMP := $(TOOLS)/golangci-lint-$(LINT_VERSION)
 LINT_ON_PATH = $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null))
 
-.PHONY: build test docs lint live
+.PHONY: build test bench docs lint live
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o sluice ./cmd/sluice
 
 test:
 	go test -timeout 20m $(PACKAGES)
+
+# Whole calls to the built binary; docs/performance.md has the method.
+bench:
+	go test -run '^$$' -bench '^BenchmarkCall' ./cmd/sluice
 
 docs:
 	SLUICE_UPDATE_DOCS=1 go test -count=1 -run '^TestDocs' ./internal/mcpserver ./internal/check

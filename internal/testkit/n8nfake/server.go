@@ -119,6 +119,16 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Forget drops the log of requests and every workflow's earlier versions, for tests that weigh the heap.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
+	for _, r := range s.workflows {
+		r.history = []*jsontree.Value{r.draft()}
+	}
+}
+
 // Intercept puts fault in front of every later request, in place of the previous one; nil removes it.
 // To store and then fail, call next with an httptest.NewRecorder. To cut the connection, panic with http.ErrAbortHandler.
 func (s *Server) Intercept(fault func(w http.ResponseWriter, r *http.Request, next http.Handler)) {
