@@ -7,7 +7,7 @@ TOOLS := .ci/tools
 LINT_STAMP := $(TOOLS)/golangci-lint-$(LINT_VERSION)
 LINT_ON_PATH = $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null))
 
-.PHONY: build test bench docs lint live
+.PHONY: build test bench docs lint live dist npm
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o sluice ./cmd/sluice
@@ -38,3 +38,13 @@ $(LINT_STAMP):
 # Every test that needs the real n8n has the build tag live and a name that starts with TestLive.
 live: node_modules/.package-lock.json
 	scripts/n8n-lab run $(LIVE_PORT) go test -tags live -count=1 -timeout 45m -run '^TestLive' $(PACKAGES)
+
+# The archives and the npm package of every platform, in dist/. Nothing is published.
+dist:
+	goreleaser release --snapshot --clean
+	node npm/pack.mjs dist
+
+# The npm package, for this platform alone.
+npm:
+	goreleaser build --snapshot --clean --single-target
+	node npm/pack.mjs dist

@@ -16,6 +16,8 @@ services:
       N8N_API_URL: http://n8n:5678
       N8N_API_KEY: ${N8N_API_KEY:-}
     ports: ["127.0.0.1:3000:3000"]
+    volumes: ["sluice:/data"]
+    init: true
     networks: [default, database]
     depends_on:
       postgres: {condition: service_healthy}
@@ -46,5 +48,6 @@ networks:
   database: {internal: true}
 
 volumes:
+  sluice:
   postgres:
   n8n:

@@ -228,8 +228,14 @@ func (a *App) Close() (err error) {
 	return errors.Join(err, a.store.Close())
 }
 
-// Version is that of the module from which the binary was built.
+// version is set by the linker in a release.
+var version string
+
+// Version is that of the release, or else of the module from which the binary was built.
 func Version() string {
+	if version != "" {
+		return version
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

@@ -64,6 +64,7 @@ func Run(ctx context.Context, p Process) int {
 	root.AddCommand(testCommand(p))
 	root.AddCommand(pullCommand(p), planCommand(p), pushCommand(p), diffCommand(p))
 	root.AddCommand(environmentCommand(p))
+	root.AddCommand(versionCommand(p))
 	root.PersistentFlags().String("org", store.DefaultOrg, "the organisation")
 	root.PersistentFlags().String("environment", "", "the named n8n instance (default: that of N8N_API_URL, or an organisation's only one)")
 	root.SetArgs(p.Args)

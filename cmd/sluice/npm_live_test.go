@@ -1,0 +1,37 @@
+//go:build live && unix
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/sluice-mcp/sluice/internal/testkit/mcptest"
+	"github.com/sluice-mcp/sluice/internal/testkit/n8nlive"
+)
+
+func TestLiveNpmPackageBuildsAWorkflowThroughNpx(t *testing.T) {
+	program, err := os.ReadFile(binary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client, err := filepath.Abs("testdata/build-workflow.mjs")
+	if err != nil {
+		t.Fatal(err)
+	}
+	env, path := mcptest.NewEnv(t, n8nlive.Config(t)), n8nlive.Unique("npx")
+	cmd := exec.CommandContext(t.Context(), "node", client, path,
+		"npx", "--offline", "--yes", "--package", pack(t, program, runtime.GOOS), "sluice", "serve")
+	cmd.Dir = t.TempDir()
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "SLUICE_CACHE_DIR=" + env["SLUICE_CACHE_DIR"],
+		"N8N_API_URL=" + env["N8N_API_URL"], "N8N_API_KEY=" + env["N8N_API_KEY"], "SLUICE_TEMPLATES_URL=off",
+	}
+	id := output(t, cmd)
+	n8nlive.Cleanup(t, id)
+	n8nlive.Publish(t, id)
+	wantWebhook(t, path, `{"text":"Hello, world"}`)
+}
