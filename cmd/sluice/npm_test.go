@@ -32,7 +32,7 @@ func pack(t *testing.T, program []byte, goos string) (tarball string) {
 	dist := t.TempDir()
 	artifacts := fmt.Sprintf(`[{"type":"Binary","path":%q,"goos":%q,"goarch":%q}]`, filepath.Join(dist, "sluice"), goos, runtime.GOARCH)
 	for name, content := range map[string][]byte{"sluice": program, "artifacts.json": []byte(artifacts), "metadata.json": []byte(`{"version":"1.2.3"}`)} {
-		if err := os.WriteFile(filepath.Join(dist, name), content, 0o700); err != nil { //nolint:gosec // one is a program
+		if err := os.WriteFile(filepath.Join(dist, name), content, 0o700); err != nil {
 			t.Fatal(err)
 		}
 	}
