@@ -17,7 +17,7 @@ var order = strings.Fields(`
 	cli httpserver gateway console signin mcpserver
 	app
 	admin operate scan testrun templates folder author knowledge
-	config
+	config hostfile
 	gate toolpin anchor notify identity audit policy
 	catalogsync mcpclient nodepack store n8n
 	repair sdkcode suite sandbox diagnose draw check registry shape reach edit layout merge diff search

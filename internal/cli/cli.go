@@ -51,7 +51,7 @@ func Run(ctx context.Context, p Process) int {
 	}
 	root.AddCommand(serveCommand(p), drawCommand(p), consoleCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
 	root.AddCommand(convertCommand(p))
-	root.AddCommand(demoCommand(p))
+	root.AddCommand(demoCommand(p), setupCommand(p), doctorCommand(p))
 	root.AddCommand(auditCommand(p))
 	root.AddCommand(dbCommand(p))
 	root.AddCommand(identityCommand(p))
