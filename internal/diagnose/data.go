@@ -42,17 +42,6 @@ func LastRun(data *jsontree.Value, node string) Run {
 	return Run{node, last, runs.At(last)}
 }
 
-// Outputs returns what each node that ran gave, as [node][run][output][item]. An item is n8n's {json, binary, pairedItem}.
-func Outputs(data *jsontree.Value) map[string][][][]*jsontree.Value {
-	outputs := map[string][][][]*jsontree.Value{}
-	for node, list := range RunData(data).Members() {
-		for _, run := range list.Items() {
-			outputs[node] = append(outputs[node], Run{JSON: run}.Outputs())
-		}
-	}
-	return outputs
-}
-
 // Outputs returns the items at each output. Those of a sub-node are at its own connection type.
 func (r Run) Outputs() [][]*jsontree.Value {
 	ports := r.JSON.Get("data")

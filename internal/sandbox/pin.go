@@ -23,19 +23,6 @@ func PinOf(jsons ...*jsontree.Value) Pin {
 	return Pin{Runs: []Run{{items}}}
 }
 
-// PinOfRuns pins what a node gave in an execution: its entry in runData.
-func PinOfRuns(runs *jsontree.Value) Pin {
-	var pin Pin
-	for _, each := range runs.Items() {
-		var run Run
-		for _, output := range each.Get("data", "main").Items() {
-			run = append(run, output.Items())
-		}
-		pin.Runs = append(pin.Runs, run)
-	}
-	return pin
-}
-
 // Map returns the pin with each item changed.
 func (p Pin) Map(change func(item *jsontree.Value) *jsontree.Value) Pin {
 	out := Pin{Runs: make([]Run, len(p.Runs))}
