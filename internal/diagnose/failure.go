@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/edit"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
@@ -91,7 +92,7 @@ func failureOf(e Execution, o Options) (*Failure, error) {
 		f.Fit(FailureBytes)
 	}
 	if o.Stack {
-		f.Cause.Stack = Cut(failure.Get("stack").Str(), stackBytes)
+		f.Cause.Stack = suggest.Cut(failure.Get("stack").Str(), stackBytes)
 	}
 	return f, err
 }
@@ -129,11 +130,11 @@ func causeOf(e Execution, run Run, failure *jsontree.Value) Cause {
 	description := strings.Join(strings.Fields(tagPattern().ReplaceAllString(failure.Get("description").Str(), " ")), " ")
 	item, _ := numberIn(itemPattern(), message)
 	c := Cause{
-		Node: run.Node, Type: Cut(failure.Get("name").Str(), textBytes), Message: Cut(message, textBytes), HTTPCode: Cut(failure.Get("httpCode").Text(), textBytes),
+		Node: run.Node, Type: suggest.Cut(failure.Get("name").Str(), textBytes), Message: suggest.Cut(message, textBytes), HTTPCode: suggest.Cut(failure.Get("httpCode").Text(), textBytes),
 		Run: run.Index, Item: cmp.Or(number(failure.Get("context", "itemIndex")), number(failure.Get("itemIndex")), item),
 	}
 	if description != message {
-		c.Description = Cut(description, textBytes)
+		c.Description = suggest.Cut(description, textBytes)
 	}
 	n, known := e.node(run.Node)
 	if !known {
@@ -144,12 +145,12 @@ func causeOf(e Execution, run Run, failure *jsontree.Value) Cause {
 		line, _ := numberIn(linePattern(), message)
 		lines := strings.Split(n.Parameters().Get(key).Str(), "\n")
 		if line = cmp.Or(number(failure.Get("lineNumber")), line); n.Parameters().Has(key) && line > 0 && line <= len(lines) {
-			c.Parameter, c.Line, c.Code = "parameters."+key, line, Cut(strings.TrimSpace(lines[line-1]), textBytes)
+			c.Parameter, c.Line, c.Code = "parameters."+key, line, suggest.Cut(strings.TrimSpace(lines[line-1]), textBytes)
 			return c
 		}
 	}
 	if path := expressionAtFault(n, failure); path != nil {
-		c.Parameter, c.Expression = path.String(), Cut(n.JSON().Find(path).Str(), textBytes)
+		c.Parameter, c.Expression = path.String(), suggest.Cut(n.JSON().Find(path).Str(), textBytes)
 	}
 	return c
 }

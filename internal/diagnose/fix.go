@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/check"
 	"github.com/sluice-mcp/sluice/internal/edit"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
 const maxSuggestions = 3
@@ -56,7 +57,7 @@ func (f *Failure) add(finding check.Finding) {
 	if len(f.Suggestions) == maxSuggestions {
 		return
 	}
-	s := Suggestion{Node: finding.Node, Description: Cut(finding.Message, textBytes)}
+	s := Suggestion{Node: finding.Node, Description: suggest.Cut(finding.Message, textBytes)}
 	if finding.Fix != nil {
 		f.Fix, s.Confidence = append(f.Fix, finding.Fix...), string(finding.Confidence)
 	}

@@ -109,7 +109,7 @@ func viewOf(data *jsontree.Value, node string, s Selection) (view nodeView, list
 		view.Status = record.Get("executionStatus").Str()
 		view.ExecutionTime += number(record.Get("executionTime"))
 		if failure := run.Error(); failure != nil {
-			view.Error = Cut(failure.Get("message").Str(), textBytes)
+			view.Error = suggest.Cut(failure.Get("message").Str(), textBytes)
 		}
 		for i, items := range run.Outputs() {
 			lists, view.ItemsOutput = add(lists, "output", i, items), view.ItemsOutput+len(items)

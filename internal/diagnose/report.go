@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
@@ -221,7 +222,7 @@ func handled(e Execution, runs []Run) (causes []Cause) {
 			}
 		}
 		if !failure.Absent() && len(causes) < maxHandled && !slices.ContainsFunc(causes, func(c Cause) bool { return c.Node == run.Node }) {
-			causes = append(causes, Cause{Node: run.Node, Message: Cut(cmp.Or(failure.Get("message").Str(), failure.Text(), failure.String()), textBytes)})
+			causes = append(causes, Cause{Node: run.Node, Message: suggest.Cut(cmp.Or(failure.Get("message").Str(), failure.Text(), failure.String()), textBytes)})
 		}
 	}
 	return causes

@@ -2,10 +2,10 @@ package diagnose
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/shape"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
 // shapeItems is how many items a shape is taken from.
@@ -28,15 +28,7 @@ func ShapeOf(items []*jsontree.Value, limit int) string {
 			all = shape.Union(all, one)
 		}
 	}
-	return Cut(all.String(), limit)
-}
-
-// Cut shortens a text to about limit bytes, and marks the cut.
-func Cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+	return suggest.Cut(all.String(), limit)
 }
 
 // Shrink returns the value if its JSON fits in limit bytes, and else a part of it that does, with … at each cut.
@@ -56,7 +48,7 @@ func Shrink(v *jsontree.Value, limit int) (part *jsontree.Value, whole bool) {
 func trim(v *jsontree.Value, room, width int) *jsontree.Value {
 	switch v.Kind() {
 	case jsontree.String:
-		return jsontree.NewString(Cut(v.Str(), room))
+		return jsontree.NewString(suggest.Cut(v.Str(), room))
 	case jsontree.Array:
 		list, keep := jsontree.NewArray(), min(v.Len(), (width+3)/4)
 		for _, item := range v.Items()[:keep] {
@@ -75,7 +67,7 @@ func trim(v *jsontree.Value, room, width int) *jsontree.Value {
 			case key == "headers" && v.Has("webhookUrl"):
 				object.Set(key, jsontree.NewString("…"))
 			default:
-				object.Set(Cut(key, max(room, 40)), trim(member, room, width*2/3))
+				object.Set(suggest.Cut(key, max(room, 40)), trim(member, room, width*2/3))
 			}
 		}
 		return object

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/catalog"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
 // Change is one difference between two versions.
@@ -261,11 +262,7 @@ func (f *field) changesTo(next *field, path string) []Change {
 }
 
 func spell(values []string) string {
-	text := strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), " | ")
-	if len(text) > 400 {
-		return strings.ToValidUTF8(text[:400], "") + "…"
-	}
-	return text
+	return suggest.Cut(strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), " | "), 400)
 }
 
 func without(values, others []string) string {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
 // Only real tags go: descriptions also hold things like <name@example.com> and <your-id>.
@@ -36,7 +38,7 @@ func plain(text string, limit int) string {
 	if end := strings.LastIndex(text[:limit], ". "); end > limit/3 {
 		return text[:end+1]
 	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+	return suggest.Cut(text, limit)
 }
 
 // sdkWords mark advice about n8n's builder SDK, which would mislead someone who writes JSON.

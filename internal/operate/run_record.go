@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/gate"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 	"github.com/sluice-mcp/sluice/internal/testrun"
 )
 
@@ -64,7 +65,7 @@ func (a *run) record(t *gate.Turn, seen testrun.Followed) record {
 	r, hide := record{Definition: versionOf(t.Operation, seen.Execution)}, a.hider(t.Request)
 	if reply := seen.Reply; reply != nil && !reply.Cut {
 		body, id := unwrap(reply)
-		r.HTTPStatus, r.ExecutionID = reply.Status, diagnose.Cut(hide(jsontree.NewString(id)).Str(), 100)
+		r.HTTPStatus, r.ExecutionID = reply.Status, suggest.Cut(hide(jsontree.NewString(id)).Str(), 100)
 		// The paths are the workflow's own answer's, so they apply before any wrapper does.
 		if body = hide(a.Entry.Redact(body)); reply.Status < http.StatusMultipleChoices && !body.Is(jsontree.Object) {
 			body = a.Entry.Redact(jsontree.NewObject().Set("value", body))

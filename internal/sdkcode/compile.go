@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/js"
 	"github.com/sluice-mcp/sluice/internal/jsontree"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
@@ -161,8 +162,8 @@ func (in *interpreter) at(n ast.Node) int { return in.script.Offset(n) }
 
 func (in *interpreter) fail(at int, hint, format string, args ...any) {
 	for i, arg := range args {
-		if text, ok := arg.(string); ok && len(text) > 200 {
-			args[i] = strings.ToValidUTF8(text[:200], "") + "…"
+		if text, ok := arg.(string); ok {
+			args[i] = suggest.Cut(text, 200)
 		}
 	}
 	line, column := in.text.place(at)

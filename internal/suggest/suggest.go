@@ -1,4 +1,4 @@
-// Package suggest finds the name that someone probably meant, and words lists for messages.
+// Package suggest finds the name that someone probably meant, and fits lists and long texts into messages.
 package suggest
 
 import (
@@ -97,4 +97,12 @@ func List(names []string) string {
 		list += fmt.Sprintf(" and %d more", len(names)-maxListed)
 	}
 	return list
+}
+
+// Cut shortens a text to about limit bytes, and marks the cut.
+func Cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

@@ -36,3 +36,11 @@ func TestWording(t *testing.T) {
 		}
 	}
 }
+
+func TestCutMarksTheCutAndSplitsNoCharacter(t *testing.T) {
+	for text, want := range map[string]string{"": "", "abcd": "abcd", "abcde": "abcd…", "abcé": "abc…"} {
+		if got := suggest.Cut(text, 4); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}

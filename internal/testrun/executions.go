@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/problem"
 	"github.com/sluice-mcp/sluice/internal/store"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
 // ExecutionsRequest lists executions, or reads one.
@@ -107,7 +108,7 @@ func (s *Service) ListExecutions(ctx context.Context, call gate.Request, r Execu
 	}
 	for _, e := range found {
 		result := veiled(call, &e).Data.Get("resultData")
-		list.Executions = append(list.Executions, ListedExecution{withoutData(e), result.Get("lastNodeExecuted").Str(), diagnose.Cut(result.Get("error", "message").Str(), 300)})
+		list.Executions = append(list.Executions, ListedExecution{withoutData(e), result.Get("lastNodeExecuted").Str(), suggest.Cut(result.Get("error", "message").Str(), 300)})
 	}
 	list.Returned = len(list.Executions)
 	return list, nil

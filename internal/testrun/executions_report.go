@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/n8n"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/suggest"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
 
@@ -42,7 +43,7 @@ func (s *Service) explain(ctx context.Context, call gate.Request, e diagnose.Exe
 	if id := r.Failure.SubExecutionID; id != "" && depth < maxSubDepth {
 		switch sub, err := s.execution(ctx, call, id, true); {
 		case err != nil:
-			r.Note = "The sub-workflow's execution could not be read: " + diagnose.Cut(call.Veil.Text(problem.From(err).Message), 200)
+			r.Note = "The sub-workflow's execution could not be read: " + suggest.Cut(call.Veil.Text(problem.From(err).Message), 200)
 		case sub.Failed():
 			below, err := s.explain(ctx, call, veiled(call, sub), o, depth+1)
 			if err != nil {
