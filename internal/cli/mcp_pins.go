@@ -67,9 +67,8 @@ func pinState(pin toolpin.Pin) string {
 func mcpAcceptCommand(p Process) *cobra.Command {
 	cmd := &cobra.Command{Use: "accept SERVER [TOOL...]", Short: "Read what changed in withheld tools and accept it, at a terminal", Args: cobra.MinimumNArgs(1)}
 	cmd.RunE = p.withApp(func(ctx context.Context, a *app.App, args []string) error {
-		_, keyboard := terminalOf(p.Stdin)
-		if _, screen := terminalOf(p.Stdout); !keyboard || !screen {
-			return problem.New(problem.Denied, "only a person at an interactive terminal can accept, so input and output may not be redirected")
+		if err := p.needPerson("accept"); err != nil {
+			return err
 		}
 		pins, err := pinsOf(ctx, a, args[0])
 		if err != nil {
@@ -102,7 +101,7 @@ func (p Process) acceptTools(ctx context.Context, a *app.App, pins []toolpin.Pin
 		printText(p.Stdout, udiff.Unified("accepted", "offered", definitionText(pin.Accepted), definitionText(pin.Offered))+"\n")
 	}
 	printf(p.Stdout, "The server wrote these definitions, and models will read them.\nType \"accept\" to confirm: ")
-	if !strings.EqualFold(p.typedLine(ctx), "accept") {
+	if !p.types(ctx, "accept") {
 		printf(p.Stdout, "\nNothing was accepted.\n")
 		return errFindings
 	}

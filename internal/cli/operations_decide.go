@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
 	"os/user"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -63,9 +61,8 @@ func operationsRejectCommand(p Process) *cobra.Command {
 
 // decideOperation shows a person all of an operation, and records the decision once they have typed its verb.
 func (p Process) decideOperation(ctx context.Context, desk *gate.Desk, id, verb string, decision gate.Decision) (*gate.Operation, error) {
-	_, keyboard := terminalOf(p.Stdin)
-	if _, screen := terminalOf(p.Stdout); !keyboard || !screen {
-		return nil, problem.New(problem.Denied, "only a person at an interactive terminal can %s, so input and output may not be redirected", verb)
+	if err := p.needPerson(verb); err != nil {
+		return nil, err
 	}
 	op, err := desk.Operation(ctx, id)
 	if err != nil {
@@ -91,30 +88,12 @@ func (p Process) decideOperation(ctx context.Context, desk *gate.Desk, id, verb 
 		printf(p.Stdout, "You also allow %s.\n", grantPhrase(decision.Grant))
 	}
 	printf(p.Stdout, "Type %q to confirm: ", verb)
-	if !strings.EqualFold(p.typedLine(ctx), verb) {
+	if !p.types(ctx, verb) {
 		printf(p.Stdout, "\nNothing was decided.\n")
 		return nil, errFindings
 	}
 	decision.By, decision.Via = operatingUser(), gate.ViaTerminal
 	return desk.Decide(ctx, id, decision)
-}
-
-// typedLine is "" if the person interrupts, or ends the input without Enter.
-func (p Process) typedLine(ctx context.Context) string {
-	typed := make(chan string, 1)
-	go func() {
-		line, err := bufio.NewReader(p.Stdin).ReadString('\n')
-		if err != nil {
-			line = ""
-		}
-		typed <- strings.TrimSpace(line)
-	}()
-	select {
-	case line := <-typed:
-		return line
-	case <-ctx.Done():
-		return ""
-	}
 }
 
 func grantPhrase(g *gate.Grant) string {

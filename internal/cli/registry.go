@@ -108,12 +108,11 @@ func (p Process) acceptPins(ctx context.Context, review operate.PinReview) bool 
 	for _, line := range review.Lines {
 		printf(p.Stdout, "  %s\n", line)
 	}
-	_, keyboard := terminalOf(p.Stdin)
-	if _, screen := terminalOf(p.Stdout); !keyboard || !screen {
+	if p.needPerson("accept") != nil {
 		return false
 	}
 	printf(p.Stdout, "Type \"accept\" to let %s run with this: ", review.Entry)
-	return strings.EqualFold(p.typedLine(ctx), "accept")
+	return p.types(ctx, "accept")
 }
 
 func registryListCommand(p Process) *cobra.Command {

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
@@ -11,6 +13,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/catalog"
 	"github.com/sluice-mcp/sluice/internal/catalogsync"
+	"github.com/sluice-mcp/sluice/internal/problem"
 )
 
 // terminalOf returns the descriptor of a stream that is a terminal.
@@ -21,6 +24,38 @@ func terminalOf(stream any) (fd int, ok bool) {
 	}
 	fd = int(f.Fd())
 	return fd, term.IsTerminal(fd)
+}
+
+// needPerson refuses what only a person may do, unless input and output are both a terminal.
+func (p Process) needPerson(verb string) error {
+	_, keyboard := terminalOf(p.Stdin)
+	if _, screen := terminalOf(p.Stdout); !keyboard || !screen {
+		return problem.New(problem.Denied, "only a person at an interactive terminal can %s, so input and output may not be redirected", verb)
+	}
+	return nil
+}
+
+// types reports whether the next line is the word.
+func (p Process) types(ctx context.Context, word string) bool {
+	return strings.EqualFold(p.typedLine(ctx), word)
+}
+
+// typedLine is "" if the person interrupts, or ends the input without Enter.
+func (p Process) typedLine(ctx context.Context) string {
+	typed := make(chan string, 1)
+	go func() {
+		line, err := bufio.NewReader(p.Stdin).ReadString('\n')
+		if err != nil {
+			line = ""
+		}
+		typed <- strings.TrimSpace(line)
+	}()
+	select {
+	case line := <-typed:
+		return line
+	case <-ctx.Done():
+		return ""
+	}
 }
 
 // progress shows a sync as a bar on a terminal, and as one line a step elsewhere.
