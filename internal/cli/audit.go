@@ -47,7 +47,7 @@ func auditListCommand(p Process) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "list",
-		Short: "List entries, newest first",
+		Short: "List rows, newest first",
 		Args:  cobra.NoArgs,
 		RunE: p.withTrail(func(tx *store.Tx, _ string) (err error) {
 			if filter.Since, err = parseSince(since); err != nil {
@@ -113,7 +113,7 @@ func auditVerifyCommand(p Process) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "verify",
-		Short: "Check that no entry was changed, removed or inserted; exit with 2 if one was",
+		Short: "Check that no row was changed, removed or inserted; exit with 2 if one was",
 		Args:  cobra.NoArgs,
 		RunE: p.withTrail(func(tx *store.Tx, home string) error {
 			v, err := audit.Verify(tx)
@@ -146,7 +146,7 @@ func brokenTrail(v audit.Verification) error {
 func auditExportCommand(p Process) *cobra.Command {
 	return &cobra.Command{
 		Use:   "export",
-		Short: "Print every entry as a line of JSON, oldest first; exit with 2 if they do not verify",
+		Short: "Print every row as a line of JSON, oldest first; exit with 2 if they do not verify",
 		Args:  cobra.NoArgs,
 		RunE: p.withTrail(func(tx *store.Tx, _ string) error {
 			out := bufio.NewWriter(p.Stdout)

@@ -4,7 +4,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"strings"
@@ -40,12 +39,13 @@ type Process struct {
 	Stdout, Stderr io.Writer
 }
 
-// Run runs a command line and returns its exit code.
-func Run(ctx context.Context, p Process) int {
+func rootCommand(p Process) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "sluice",
 		Short:         "Let AI agents build n8n workflows while a person stays in charge of production",
 		Version:       app.Version(),
+		Args:          cobra.NoArgs,
+		RunE:          showHelp,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -67,6 +67,13 @@ func Run(ctx context.Context, p Process) int {
 	root.AddCommand(versionCommand(p))
 	root.PersistentFlags().String("org", store.DefaultOrg, "the organisation")
 	root.PersistentFlags().String("environment", "", "the named n8n instance (default: that of N8N_API_URL, or an organisation's only one)")
+	arrangeHelp(root)
+	return root
+}
+
+// Run runs a command line and returns its exit code.
+func Run(ctx context.Context, p Process) int {
+	root := rootCommand(p)
 	root.SetArgs(p.Args)
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
@@ -116,16 +123,4 @@ func (p Process) withApp(run func(ctx context.Context, a *app.App, args []string
 		}
 		return errors.Join(err, hub.Close())
 	}
-}
-
-// group is a command that only holds others, and refuses a name that it does not hold.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return fmt.Errorf("unknown command %q for %q", args[0], cmd.CommandPath())
-		}
-		return cmd.Help()
-	}}
-	cmd.AddCommand(commands...)
-	return cmd
 }

@@ -172,7 +172,7 @@ func environmentCreateCommand(p Process) *cobra.Command {
 	var f environmentFlags
 	var address string
 	cmd := f.add(&cobra.Command{
-		Use: "create NAME --url URL", Short: "Add an instance. Its API key is asked for, and stored encrypted", Args: cobra.ExactArgs(1),
+		Use: "create NAME --url URL", Short: "Add an instance, asking for its API key and storing it encrypted", Args: cobra.ExactArgs(1),
 		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			if u, err := url.Parse(address); err != nil || u.Host == "" || u.User != nil {
 				return problem.New(problem.InvalidArguments, "--url must be the instance's address, such as https://n8n.example.com")
@@ -196,7 +196,7 @@ func environmentCreateCommand(p Process) *cobra.Command {
 func environmentUpdateCommand(p Process) *cobra.Command {
 	var f environmentFlags
 	return f.add(&cobra.Command{
-		Use: "update NAME", Short: "Change what the flags name, such as a key. An empty value removes it", Args: cobra.ExactArgs(1),
+		Use: "update NAME", Short: "Change what the flags name, such as a key; an empty value removes it", Args: cobra.ExactArgs(1),
 		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			change, err := f.change(p)
 			if err != nil {

@@ -31,7 +31,7 @@ type mcpOperation struct {
 }
 
 func mcpCommand(p Process) *cobra.Command {
-	cmd := group("mcp", "Use another MCP server")
+	cmd := group("mcp", "Use other MCP servers, and accept changes to their tools")
 	for _, op := range []mcpOperation{
 		{"list-tools", "tools/list", "List a server's tools", nil, "", showTools},
 		{"call", "tools/call", "Call a tool; exit 1 if it reports an error", []string{"TOOL", "[JSON|@FILE|-]"}, "name", showToolResult},

@@ -46,7 +46,7 @@ func nodesSearchCommand(p Process) *cobra.Command {
 			return table.Flush()
 		}),
 	}
-	cmd.Flags().IntVar(&request.Limit, "limit", 10, "the most results")
+	cmd.Flags().IntVar(&request.Limit, "limit", 10, "at most this many")
 	cmd.Flags().StringVar(&request.Source, "source", "", "all, core, community or verified")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -82,7 +82,7 @@ func nodesShowCommand(p Process) *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.Float64Var(&request.Version, "version", 0, "the typeVersion (default the current one)")
+	flags.Float64Var(&request.Version, "version", 0, "the typeVersion (default: the current one)")
 	flags.StringVar(&request.Resource, "resource", "", "show only this resource")
 	flags.StringVar(&request.Operation, "operation", "", "show only this operation")
 	flags.StringVar(&request.Mode, "mode", "", "info, docs, search_properties, versions, compare, breaking or migrations")

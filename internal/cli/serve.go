@@ -50,7 +50,7 @@ func serveHTTPCommand(p Process) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return p.serveHTTP(cmd.Context(), listen) },
 	}
-	cmd.Flags().StringVar(&listen, "listen", "", "host and port; port 0 picks a free one (default HOST and PORT, or 127.0.0.1:3000)")
+	cmd.Flags().StringVar(&listen, "listen", "", "host and port; port 0 picks a free one (default: HOST and PORT, or 127.0.0.1:3000)")
 	return cmd
 }
 

@@ -1,0 +1,4 @@
+package cli
+
+// RootCommand lets tests read the tree of commands.
+var RootCommand = rootCommand

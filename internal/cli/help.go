@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/suggest"
+)
+
+// sections are the headings of the root's help, with their commands.
+var sections = []struct{ title, commands string }{
+	{"Get started:", "demo setup doctor serve version completion help"},
+	{"Work with nodes and files:", "nodes catalog validate convert draw diff"},
+	{"Work with an instance:", "pull plan push test scan"},
+	{"Stay in charge:", "console operations policy registry audit anchor"},
+	{"Run a team's server:", "identity environment db mcp notifications metrics"},
+}
+
+func arrangeHelp(root *cobra.Command) {
+	for _, section := range sections {
+		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
+		names := strings.Fields(section.commands)
+		for _, cmd := range root.Commands() {
+			if slices.Contains(names, cmd.Name()) {
+				cmd.GroupID = section.title
+			}
+		}
+	}
+	root.SetHelpCommandGroupID(sections[0].title)
+	root.SetCompletionCommandGroupID(sections[0].title)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if _, ok := errors.AsType[*strconv.NumError](err); ok {
+			// The rest names a function of Go's.
+			cause, _, _ := strings.Cut(err.Error(), ": strconv.")
+			return misuse(cmd, cause)
+		}
+		return misuse(cmd, err.Error())
+	})
+	explainMisuse(root)
+}
+
+// group is a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: showHelp}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
+// explainMisuse makes every command refuse the wrong number of arguments in the same words.
+func explainMisuse(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		explainMisuse(sub)
+	}
+	accepts := cmd.Args
+	if accepts == nil {
+		return
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		err := accepts(cmd, args)
+		if err == nil {
+			return nil
+		}
+		// cobra's errors have no type. Those of a command's own check already say what is wrong.
+		if text := err.Error(); !strings.Contains(text, " arg(s)") && !strings.HasPrefix(text, "unknown command") {
+			return err
+		}
+		if cmd.HasSubCommands() && len(args) > 0 {
+			var names []string
+			for _, sub := range cmd.Commands() {
+				names = append(names, sub.Name())
+			}
+			return misuse(cmd, "unknown command "+strconv.Quote(args[0])+"."+suggest.DidYouMean(args[0], names))
+		}
+		_, operands, _ := strings.Cut(cmd.Use, " ")
+		return misuse(cmd, "expected "+cmp.Or(operands, "no arguments")+", but got "+cmp.Or(suggest.List(args), "nothing"))
+	}
+}
+
+func misuse(cmd *cobra.Command, cause string) error {
+	return problem.New(problem.InvalidArguments, "%s", cause).WithHint("See %s --help.", cmd.CommandPath())
+}
