@@ -49,25 +49,17 @@ func rootCommand(p Process) *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(p), drawCommand(p), consoleCommand(p), validateCommand(p), nodesCommand(p), catalogCommand(p))
-	root.AddCommand(convertCommand(p))
-	root.AddCommand(demoCommand(p), setupCommand(p), doctorCommand(p))
-	root.AddCommand(auditCommand(p))
-	root.AddCommand(dbCommand(p))
-	root.AddCommand(identityCommand(p))
-	root.AddCommand(registryCommand(p))
-	root.AddCommand(operationsCommand(p))
-	root.AddCommand(policyCommand(p))
-	root.AddCommand(anchorCommand(p), notificationsCommand(p), metricsCommand(p))
-	root.AddCommand(scanCommand(p))
-	root.AddCommand(mcpCommand(p))
-	root.AddCommand(testCommand(p))
-	root.AddCommand(pullCommand(p), planCommand(p), pushCommand(p), diffCommand(p))
-	root.AddCommand(environmentCommand(p))
-	root.AddCommand(versionCommand(p))
+	start := addSection(root, "Get started:", demoCommand(p), setupCommand(p), doctorCommand(p), serveCommand(p), versionCommand(p))
+	addSection(root, "Work with nodes and files:", nodesCommand(p), catalogCommand(p), validateCommand(p), convertCommand(p), drawCommand(p), diffCommand(p))
+	addSection(root, "Work with an instance:", pullCommand(p), planCommand(p), pushCommand(p), testCommand(p), scanCommand(p))
+	addSection(root, "Stay in charge:", consoleCommand(p), operationsCommand(p), policyCommand(p), registryCommand(p), auditCommand(p), anchorCommand(p))
+	addSection(root, "Run a team's server:", identityCommand(p), environmentCommand(p), dbCommand(p), mcpCommand(p), notificationsCommand(p), metricsCommand(p))
+	root.SetHelpCommandGroupID(start)
+	root.SetCompletionCommandGroupID(start)
 	root.PersistentFlags().String("org", store.DefaultOrg, "the organisation")
 	root.PersistentFlags().String("environment", "", "the named n8n instance (default: that of N8N_API_URL, or an organisation's only one)")
-	arrangeHelp(root)
+	root.SetFlagErrorFunc(flagMisuse)
+	explainMisuse(root)
 	return root
 }
 

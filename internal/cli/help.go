@@ -2,8 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,36 +11,14 @@ import (
 	"github.com/sluice-mcp/sluice/internal/suggest"
 )
 
-// sections are the headings of the root's help, with their commands.
-var sections = []struct{ title, commands string }{
-	{"Get started:", "demo setup doctor serve version completion help"},
-	{"Work with nodes and files:", "nodes catalog validate convert draw diff"},
-	{"Work with an instance:", "pull plan push test scan"},
-	{"Stay in charge:", "console operations policy registry audit anchor"},
-	{"Run a team's server:", "identity environment db mcp notifications metrics"},
-}
-
-func arrangeHelp(root *cobra.Command) {
-	for _, section := range sections {
-		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
-		names := strings.Fields(section.commands)
-		for _, cmd := range root.Commands() {
-			if slices.Contains(names, cmd.Name()) {
-				cmd.GroupID = section.title
-			}
-		}
+// addSection adds commands under a heading of the root's help, and returns its id.
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) string {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
 	}
-	root.SetHelpCommandGroupID(sections[0].title)
-	root.SetCompletionCommandGroupID(sections[0].title)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		if _, ok := errors.AsType[*strconv.NumError](err); ok {
-			// The rest names a function of Go's.
-			cause, _, _ := strings.Cut(err.Error(), ": strconv.")
-			return misuse(cmd, cause)
-		}
-		return misuse(cmd, err.Error())
-	})
-	explainMisuse(root)
+	root.AddCommand(commands...)
+	return title
 }
 
 // group is a command that only holds others.
@@ -86,4 +62,10 @@ func explainMisuse(cmd *cobra.Command) {
 
 func misuse(cmd *cobra.Command, cause string) error {
 	return problem.New(problem.InvalidArguments, "%s", cause).WithHint("See %s --help.", cmd.CommandPath())
+}
+
+func flagMisuse(cmd *cobra.Command, err error) error {
+	// What follows the cause names a function of Go's.
+	cause, _, _ := strings.Cut(err.Error(), ": strconv.")
+	return misuse(cmd, cause)
 }
