@@ -45,11 +45,11 @@ func convertCommand(p Process) *cobra.Command {
 
 func convert(ctx context.Context, a *app.App, path string, text []byte) (string, error) {
 	if workfile.IsCode(path, text) {
-		compiled, err := sdkcode.Compile(string(text))
+		wf, err := sdkcode.CompileFile(string(text))
 		if err != nil {
 			return "", err
 		}
-		return string(compiled.Workflow.JSON().Indented("  ")) + "\n", nil
+		return string(wf.JSON().Indented("  ")) + "\n", nil
 	}
 	doc, err := workfile.Parse(text)
 	if err != nil {
@@ -63,5 +63,5 @@ func convert(ctx context.Context, a *app.App, path string, text []byte) (string,
 	if err != nil {
 		return "", err
 	}
-	return sdkcode.Generate(cat, doc.Entries[0].Workflow)
+	return sdkcode.GenerateFile(cat, doc.Entries[0].Workflow)
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/sdkcode"
 	"github.com/sluice-mcp/sluice/internal/textfile"
 	"github.com/sluice-mcp/sluice/internal/workflow"
 )
@@ -212,7 +213,7 @@ func (s *session) saveBase(f *file, base *workflow.Workflow) error {
 func (s *session) write(f *file, wf *workflow.Workflow) error {
 	text := append(wf.JSON().Indented("  "), '\n')
 	if isCode(f.path) {
-		code, err := generate(s.Catalog, wf)
+		code, err := sdkcode.GenerateFile(s.Catalog, wf)
 		if err != nil {
 			return err
 		}

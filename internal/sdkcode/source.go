@@ -10,6 +10,9 @@ import (
 // exportName is the variable to which "export default" is made to assign. With "=" it is as long as "export".
 const exportName = "$out$"
 
+// noBreakSpace is a space in JavaScript, and common in code copied from a page.
+const noBreakSpace = "\u00a0"
+
 // sourceText is the code as the parser can take it, with what is needed to find the user's lines and columns.
 type sourceText struct {
 	parsed string
@@ -20,11 +23,11 @@ type sourceText struct {
 type sourcePatterns struct{ imports, export, asConst, runtime *regexp.Regexp }
 
 var sourceSyntax = sync.OnceValue(func() sourcePatterns {
-	const gap = `(?:\s|//[^\n]*\n|/\*[^*]*\*/)`
+	const gap = `(?:[\s\xa0]|//[^\n]*\n|/\*[^*]*\*/)`
 	return sourcePatterns{
 		imports: regexp.MustCompile(`^import(?:[\w$*{},]|` + gap + `)*(?:'[^'\n]*'|"[^"\n]*")`),
 		export:  regexp.MustCompile(`^export` + gap + `+default\b`),
-		asConst: regexp.MustCompile(`^as[ \t]+const\b`),
+		asConst: regexp.MustCompile(`^as[ \t\xa0]+const\b`),
 		runtime: regexp.MustCompile(`^(\{|\$\(|\$(today|now|json|input|binary|execution|workflow|vars|node|item|position|runIndex|prevNode|env|parameter|jmespath|if|min|max))`),
 	}
 })
@@ -90,6 +93,8 @@ func (m *masker) token() {
 		} else {
 			m.keep(1)
 		}
+	case strings.HasPrefix(m.rest, noBreakSpace):
+		m.out, m.rest = append(m.out, ' '), m.rest[len(noBreakSpace):]
 	case wordByte(c):
 		m.word()
 	default:
@@ -103,7 +108,7 @@ func wordByte(c byte) bool {
 
 func (m *masker) word() {
 	end := 1
-	for end < len(m.rest) && wordByte(m.rest[end]) {
+	for end < len(m.rest) && wordByte(m.rest[end]) && !strings.HasPrefix(m.rest[end:], noBreakSpace) {
 		end++
 	}
 	found, lead := "", ""

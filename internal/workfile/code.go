@@ -27,5 +27,5 @@ var codeSigns = sync.OnceValue(func() *regexp.Regexp {
 
 // PlainlyWorkflowCode tells a workflow from the other scripts in a folder.
 func PlainlyWorkflowCode(text []byte) bool {
-	return bytes.Contains(text, []byte("workflow")) && codeSigns().Match(text)
+	return bytes.Contains(text, []byte("workflow")) && codeSigns().Match(bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" ")))
 }
