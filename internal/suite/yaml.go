@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/jsontree"
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/textfile"
 )
 
 const (
@@ -18,6 +19,7 @@ const (
 	MaxBytes = 4 << 20
 	// maxValues bounds what aliases can make of a short file.
 	maxValues = 1_000_000
+	pastLimit = "the suite is past the limit of %d levels or %d values"
 )
 
 // Parse reads a suite from YAML, which messages call path. The error lists the faults, one a line.
@@ -26,6 +28,10 @@ func Parse(path string, text []byte) (*Suite, error) {
 		return nil, problem.New(problem.TooLarge, "%s is larger than the limit of %d MiB", path, MaxBytes>>20)
 	}
 	c := &converter{reader: reader{path: path, lines: map[*jsontree.Value]int{}}, anchors: map[string]ast.Node{}}
+	if textfile.YAMLExceeds(text, jsontree.MaxDepth, maxValues) {
+		c.faultOn(1, pastLimit, jsontree.MaxDepth, maxValues)
+		return nil, c.err()
+	}
 	// The parser counts a CRLF after a comment as two lines.
 	file, err := parser.ParseBytes([]byte(strings.ReplaceAll(string(text), "\r\n", "\n")), 0)
 	if fault, ok := errors.AsType[yaml.Error](err); ok && fault.GetToken() != nil {
@@ -61,7 +67,7 @@ func lineOf(n ast.Node) int { return n.GetToken().Position.Line }
 
 func (c *converter) value(n ast.Node, depth int) *jsontree.Value {
 	if c.faults == nil && (depth > jsontree.MaxDepth || len(c.lines) > maxValues) {
-		c.faultOn(lineOf(n), "the suite is past the limit of %d levels or %d values", jsontree.MaxDepth, maxValues)
+		c.faultOn(lineOf(n), pastLimit, jsontree.MaxDepth, maxValues)
 	}
 	if c.faults != nil {
 		return jsontree.NewNull()
