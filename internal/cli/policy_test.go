@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -55,5 +56,13 @@ func TestPolicyCheckNamesEachFault(t *testing.T) {
 	}
 	for _, line := range []string{"check missing", "explain --effect lvie", "explain --action x", "explain --tool x", "explain --before two", "explain two"} {
 		sh.run(2, "policy "+line)
+	}
+}
+
+func TestAFaultInTheSettingsIsOnTheSameLineWithCRLF(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n"} {
+		sh := newShell(t, map[string]string{"config.yaml": strings.Join([]string{"# one", "# two", "mode: build", "bogus: 1", ""}, end)})
+		_, stderr := sh.run(2, "policy explain --policy config.yaml")
+		stderr.has(`[4:1] unknown field "bogus"`)
 	}
 }

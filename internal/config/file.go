@@ -80,8 +80,7 @@ func parseFile(path string, source *textfile.File) (f *file, err error) {
 		return nil, problem.New(problem.NotConfigured, "%s is past the limit of %d levels or %d values, counting what its aliases stand for", path, maxLevels, maxValues)
 	}
 	f = &file{}
-	// The parser counts a CRLF after a comment as two lines.
-	if err := yaml.UnmarshalWithOptions(bytes.ReplaceAll(source.Text, []byte("\r\n"), []byte("\n")), f, yaml.Strict()); err != nil {
+	if err := yaml.UnmarshalWithOptions(textfile.LF(source.Text), f, yaml.Strict()); err != nil {
 		// The source excerpt is left out: the lines around a fault may hold a header's secret.
 		fault := problem.New(problem.NotConfigured, "%s: %s", path, yaml.FormatError(err, false, false))
 		if bytes.ContainsRune(source.Text, '\u00a0') || bytes.Contains(source.Text, []byte("```")) {

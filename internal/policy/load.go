@@ -13,13 +13,13 @@ import (
 	"github.com/goccy/go-yaml/parser"
 
 	"github.com/sluice-mcp/sluice/internal/problem"
+	"github.com/sluice-mcp/sluice/internal/textfile"
 )
 
 // Load reads the "policy" section of a config.yaml, which messages call path. Without one it returns the Default.
 // The error lists every fault, one a line.
 func Load(path string, text []byte) (*Policy, error) {
-	// The parser counts a CRLF after a comment as two lines.
-	file, err := parser.ParseBytes([]byte(strings.ReplaceAll(string(text), "\r\n", "\n")), 0)
+	file, err := parser.ParseBytes(textfile.LF(text), 0)
 	if err != nil {
 		return nil, problem.New(problem.NotConfigured, "%s: %s", path, yaml.FormatError(err, false, false))
 	}

@@ -32,8 +32,7 @@ func Parse(path string, text []byte) (*Suite, error) {
 		c.faultOn(1, pastLimit, jsontree.MaxDepth, maxValues)
 		return nil, c.err()
 	}
-	// The parser counts a CRLF after a comment as two lines.
-	file, err := parser.ParseBytes([]byte(strings.ReplaceAll(string(text), "\r\n", "\n")), 0)
+	file, err := parser.ParseBytes(textfile.LF(text), 0)
 	if fault, ok := errors.AsType[yaml.Error](err); ok && fault.GetToken() != nil {
 		c.faultOn(fault.GetToken().Position.Line, "%s", fault.GetMessage())
 		return nil, c.err()
