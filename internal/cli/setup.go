@@ -24,7 +24,7 @@ import (
 
 const (
 	addressVariable = "N8N_API_URL"
-	keyVariable     = "N8N_API_KEY" //nolint:gosec // a name
+	keyVariable     = "N8N_API_KEY"
 )
 
 // A host does not start Sluice from this shell, so these go into the entry when they are set.

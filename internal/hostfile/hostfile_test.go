@@ -23,7 +23,7 @@ func hostWith(t *testing.T, id, text string) hostfile.Host {
 	if err := os.MkdirAll(filepath.Dir(h.Path), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(h.Path, []byte(text), 0o644); err != nil { //nolint:gosec // Write must narrow it
+	if err := os.WriteFile(h.Path, []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	return h
@@ -44,7 +44,9 @@ func TestTheRestOfAFileStaysByteForByte(t *testing.T) {
 		side := func(open, shut string) string {
 			text := c.file
 			for strings.Contains(text, open) {
-				text = text[:strings.Index(text, open)] + text[strings.Index(text, shut)+len(shut):]
+				before, _, _ := strings.Cut(text, open)
+				_, after, _ := strings.Cut(text, shut)
+				text = before + after
 			}
 			return strings.NewReplacer("‹", "", "›", "", "«", "", "»", "").Replace(text)
 		}
