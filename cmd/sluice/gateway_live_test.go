@@ -198,12 +198,15 @@ func TestLiveGatewayFillsTheDropDowns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// Without a browser id, two sign-ins in one second get the same token, and another test's sign-out would end this one.
+	browser := n8nlive.Unique("browser")
 	asEditor := func(route, body string) string {
 		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, n8nlive.Config(t).BaseURL+"/rest/"+route, strings.NewReader(body))
 		if err != nil {
 			t.Fatal(err)
 		}
 		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Browser-Id", browser)
 		res, err := (&http.Client{Jar: jar}).Do(req)
 		if err != nil {
 			t.Fatal(err)
