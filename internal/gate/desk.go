@@ -158,13 +158,14 @@ func (d *Desk) change(ctx context.Context, id string, change func(*store.Tx, *Op
 			op = nil
 			return notFound(id)
 		}
-		if before := op.State; op.lapsed(db) {
+		before := op.State
+		if err := op.settle(tx); err != nil {
+			return err
+		}
+		if op.State != before {
 			// The lapse is kept, and it is the answer.
-			err = op.settle(tx)
-			if op.State != before {
-				refusal = op.unusable()
-				return err
-			}
+			refusal = op.unusable()
+			return nil
 		}
 		return change(tx, op)
 	})
