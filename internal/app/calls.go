@@ -43,5 +43,5 @@ func (a *App) Redactor(ctx context.Context) *redact.Redactor {
 		}
 		key = db.DeriveKey(purpose)
 	}
-	return redact.NewRedactor(key, a.Config.N8N.APIKey, a.Config.WriteKey, a.Config.N8N.MCPToken, a.Config.Key)
+	return redact.NewRedactor(key, a.Config.SecretsToHide()...)
 }

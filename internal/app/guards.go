@@ -68,12 +68,14 @@ func (h *Hub) guarded(ctx context.Context, org string) ([]*operation.Operation, 
 	return operation.Guarded(ctx, db)
 }
 
-func (i instances) keepGuard(ctx context.Context, op *operation.Operation) (failure error) {
+func (i instances) keepGuard(ctx context.Context, op *operation.Operation) error {
 	ctx, cancel := context.WithTimeout(ctx, guardPatience)
 	defer cancel()
-	_ = i.within(ctx, op, func(a *App) error { // without a key the guard is another process's
-		failure = a.Gate.KeepGuard(ctx, a.LocalCall(ctx, operation.System, guardTool), op.ID)
-		return nil
+	err := i.within(ctx, op, func(a *App) error {
+		return a.Gate.KeepGuard(ctx, a.LocalCall(ctx, operation.System, guardTool), op.ID)
 	})
-	return failure
+	if errors.Is(err, errNoKey) {
+		return nil // The guard is another process's.
+	}
+	return err
 }

@@ -1,10 +1,13 @@
 package app
 
 import (
+	"errors"
 	"log/slog"
 	"testing"
 
 	"github.com/sluice-mcp/sluice/internal/app/config"
+	"github.com/sluice-mcp/sluice/internal/control/operation"
+	"github.com/sluice-mcp/sluice/internal/outside/store"
 )
 
 func TestAnAppThatTwoCallsLoadAtOnceIsKeptOnce(t *testing.T) {
@@ -33,5 +36,30 @@ func TestAnAppThatTwoCallsLoadAtOnceIsKeptOnce(t *testing.T) {
 	}
 	if loaded[1].tasks.life.Err() == nil {
 		t.Error("the background work of the other App goes on")
+	}
+}
+
+func TestAGuardThatCannotBeKeptIsNotTakenForSomeoneElses(t *testing.T) {
+	env := map[string]string{"SLUICE_HOME": t.TempDir(), "SLUICE_CACHE_DIR": t.TempDir()}
+	c, err := config.Load(func(name string) string { return env[name] })
+	if err != nil {
+		t.Fatal(err)
+	}
+	h, err := NewHub(c, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	own, op := instances{h, store.DefaultOrg}, &operation.Operation{Instance: "https://n8n.example.com"}
+	if err := own.keepGuard(t.Context(), op); err != nil {
+		t.Errorf("without a key: %v", err)
+	}
+	if err := h.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if own.keepGuard(t.Context(), op) == nil {
+		t.Error("nobody is told that the database cannot be read")
+	}
+	if err := own.Reach(t.Context(), op); err == nil || errors.Is(err, errNoKey) {
+		t.Errorf("the cause given is: %v", err)
 	}
 }

@@ -21,14 +21,25 @@ type instances struct {
 	org string
 }
 
-// within does work with the App that can send the operation. No other may: a key must not reach another instance's request.
-func (i instances) within(ctx context.Context, op *operation.Operation, work func(*App) error) error {
-	noKey := problem.New(problem.NotConfigured, "this Sluice has no key for %s", op.Instance).
+// errNoKey is for an operation that only another process could send.
+var errNoKey = errors.New("this Sluice has no key")
+
+func noKeyFor(op *operation.Operation) error {
+	return problem.New(problem.NotConfigured, "%w for %s", errNoKey, op.Instance).
 		WithHint("If `sluice setup` has stored that n8n, set %s=%s. Otherwise give it the N8N_API_URL and N8N_API_KEY that the agent's Sluice has.",
 			config.ConnectionVariable, op.Instance)
+}
+
+// within does work with the App that can send the operation. No other may: a key must not reach another instance's request.
+func (i instances) within(ctx context.Context, op *operation.Operation, work func(*App) error) error {
 	e, err := i.hub.Environment(ctx, i.org, operation.EnvironmentName(op.Environment))
-	if err != nil || e.Archived {
-		return noKey
+	switch {
+	case problem.Is(err, problem.EnvironmentNotFound):
+		return noKeyFor(op)
+	case err != nil:
+		return err
+	case e.Archived:
+		return problem.New(problem.NotConfigured, "%w for %s, as the environment %q is archived", errNoKey, op.Instance, e.Name)
 	}
 	a, release, err := i.hub.Use(ctx, e)
 	if err != nil {
@@ -36,7 +47,7 @@ func (i instances) within(ctx context.Context, op *operation.Operation, work fun
 	}
 	defer release()
 	if a.Gate == nil || a.Reader.BaseURL() != op.Instance {
-		return noKey
+		return noKeyFor(op)
 	}
 	return problem.Guard(a.Logger, func() error { return work(a) })
 }

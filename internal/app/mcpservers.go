@@ -25,7 +25,7 @@ func (h *Hub) MCPAccount(ctx context.Context, org, name string) (*mcpauth.Accoun
 	if err != nil {
 		return nil, err
 	}
-	for _, own := range append(h.Config.OwnSecrets(), h.Config.Server.AuthToken) {
+	for _, own := range h.Config.OwnSecrets() {
 		if own != "" && (own == settings.ClientID || own == settings.ClientSecret) {
 			return nil, problem.New(problem.NotConfigured, "the oauth.clientId or oauth.clientSecret of %s is one of Sluice's own secrets", name)
 		}

@@ -27,8 +27,8 @@ type Watching struct {
 	Every time.Duration
 }
 
-// Tick is how often it is asked whether a look is due.
-func (w Watching) Tick() time.Duration { return min(w.Every/4, 5*time.Second) }
+// tick is how often it is asked whether a look is due.
+func (w Watching) tick() time.Duration { return min(w.Every/4, 5*time.Second) }
 
 // Watched lists the environments to look at, as they are now.
 func (h *Hub) Watched(ctx context.Context, w Watching) (watched []Environment, err error) {
@@ -65,7 +65,7 @@ func (h *Hub) keepWatching(ctx context.Context, w Watching) {
 		}
 		return err
 	}
-	h.root.repeat(ctx, w.Tick(), job{startLooks, "the environments to watch could not be listed", slog.LevelWarn})
+	h.root.repeat(ctx, w.tick(), job{startLooks, "the environments to watch could not be listed", slog.LevelWarn})
 }
 
 func (h *Hub) watchIfDue(ctx context.Context, e Environment, every time.Duration) {

@@ -71,7 +71,8 @@ func TestAValueOfTheWrongKindIsPlacedAndNotQuoted(t *testing.T) {
 		"credentials: {references: MARKER}":   "[1:15] this must be a list",
 		"approvals: {inHost: MARKER}":         "[1:13] this must be true or false",
 		"anchors: {every: MARKER}":            "[1:11] this must be a time with a unit",
-		"mcpServers: {a: {maxBytes: MARKER}}": "[1:18] this must be a number",
+		"mcpServers: {a: {maxBytes: MARKER}}": "[1:18] this must be a whole number",
+		"mcpServers: {a: {maxBytes: 0.5}}":    "[1:18] this must be a whole number",
 		"notifications: [{secert: MARKER}]":   `[1:18] unknown field "secert". Did you mean "secret"?`,
 	} {
 		if _, err := load(t, file, nil); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "MARKER") {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -132,7 +133,7 @@ func (d *decoder) fillScalar(into reflect.Value, v *jsontree.Value) {
 		*field = span
 	case *int:
 		number, err := strconv.ParseFloat(text, 64)
-		d.expect(err == nil, v, "a number")
+		d.expect(err == nil && number == math.Trunc(number), v, "a whole number")
 		*field = int(number)
 	default:
 		into.SetString(text)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/sluice-mcp/sluice/internal/model/redact"
 	"github.com/sluice-mcp/sluice/internal/outside/secretref"
 )
 
@@ -21,11 +22,26 @@ func CheckReferences(refs []string, where string) error {
 	return nil
 }
 
-// OwnSecrets are the values by which Sluice itself gets in. Some may be empty.
+// OwnSecrets are the values by which Sluice itself gets in, and by which callers get into Sluice. Some may be empty.
 func (c *Config) OwnSecrets() []string {
-	secrets := []string{c.N8N.APIKey, c.WriteKey, c.Key, c.DatabaseURL, c.N8N.MCPToken}
+	secrets := []string{c.N8N.APIKey, c.WriteKey, c.Key, c.DatabaseURL, c.N8N.MCPToken, c.Server.AuthToken, c.Server.OIDC.ClientSecret}
 	for _, values := range c.N8N.Headers {
 		secrets = append(secrets, values...)
+	}
+	return secrets
+}
+
+// SecretsToHide are those that are hidden wherever they turn up. n8n may have them in a run: a webhook's item holds
+// the request's headers, and so those that are sent for a proxy.
+func (c *Config) SecretsToHide() []string {
+	secrets := []string{c.N8N.APIKey, c.WriteKey, c.N8N.MCPToken, c.Key}
+	for _, lines := range c.N8N.Headers {
+		for _, line := range lines {
+			// A header may also hold a plain word or n8n's own host name, which must stay readable.
+			if redact.Distinctive(line) && !strings.Contains(c.N8N.BaseURL, line) {
+				secrets = append(secrets, line)
+			}
+		}
 	}
 	return secrets
 }

@@ -53,11 +53,10 @@ func server(env func(string) string) Server {
 		Issuer: env("SLUICE_OIDC_ISSUER"), Audience: env("SLUICE_OIDC_AUDIENCE"), Scopes: strings.Fields(env("SLUICE_OIDC_SCOPES")),
 		ClientID: env("SLUICE_OIDC_CLIENT_ID"), ClientSecret: env("SLUICE_OIDC_CLIENT_SECRET"), SubjectClaim: env("SLUICE_OIDC_SUBJECT_CLAIM"),
 	}}
-	var errs [3]error
-	s.AuthToken, errs[0] = authToken(env("AUTH_TOKEN"), env("AUTH_TOKEN_FILE"))
-	s.PublicURL, errs[1] = publicURL(env("SLUICE_PUBLIC_URL"))
-	errs[2] = s.OIDC.check()
-	if err := errors.Join(errs[:]...); err != nil {
+	var tokenErr, urlErr error
+	s.AuthToken, tokenErr = authToken(env("AUTH_TOKEN"), env("AUTH_TOKEN_FILE"))
+	s.PublicURL, urlErr = publicURL(env("SLUICE_PUBLIC_URL"))
+	if err := errors.Join(tokenErr, urlErr, s.OIDC.check()); err != nil {
 		return Server{Fault: problem.New(problem.NotConfigured, "%w", err)}
 	}
 	return s
@@ -75,7 +74,8 @@ func authToken(token, path string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("AUTH_TOKEN_FILE cannot be read: %w", err)
 		}
-		name, token = "the token in AUTH_TOKEN_FILE", strings.TrimSpace(string(file.Text)) //nolint:gosec // It names the token.
+		name = "the token in AUTH_TOKEN_FILE"
+		token = strings.TrimSpace(string(file.Text))
 	}
 	if len(token) < shortestToken || strings.ContainsFunc(token, unicode.IsSpace) {
 		return "", fmt.Errorf("%s must have at least %d characters and no spaces, as from `openssl rand -base64 32`", name, shortestToken)
@@ -91,8 +91,16 @@ func publicURL(text string) (string, error) {
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil || u.Path+u.RawQuery+u.Fragment != "" {
 		return "", errors.New("SLUICE_PUBLIC_URL must be a scheme and a host with no path, such as https://sluice.example.com")
 	}
-	// As a browser would send it in Origin.
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme]), nil
+	return Origin(u), nil
+}
+
+// Origin spells a URL's origin as a browser does: in lower case, and without the scheme's usual port.
+func Origin(u *url.URL) string {
+	host := strings.ToLower(u.Host)
+	if u.Scheme == "https" && u.Port() == "443" || u.Scheme == "http" && u.Port() == "80" {
+		host = strings.TrimSuffix(host, ":"+u.Port())
+	}
+	return u.Scheme + "://" + host
 }
 
 func (o OIDC) check() error {

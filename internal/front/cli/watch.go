@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,7 +11,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/app/config"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
-	"github.com/sluice-mcp/sluice/internal/control/identity"
 	"github.com/sluice-mcp/sluice/internal/control/notify"
 	"github.com/sluice-mcp/sluice/internal/outside/n8n"
 	"github.com/sluice-mcp/sluice/internal/usecase/incidents"
@@ -47,7 +44,7 @@ func watchCommand(p Process) *cobra.Command {
 		}
 		printf(p.Stderr, "Watching %s, with a look every %s. Ctrl+C stops it.\n", suggest.Count(len(watched), "environment"), w.Every.String())
 		a.Hub.StartWatching(ctx, w)
-		p.followIncidents(ctx, a.Hub, w)
+		a.Hub.Follow(ctx, w, p.printTold)
 		return nil
 	})
 	cmd.Flags().BoolVar(&once, "once", false, "look once, deliver the notifications and exit, as for cron")
@@ -103,54 +100,6 @@ func (p Process) lookOnce(ctx context.Context, hub *app.Hub, e app.Environment) 
 		return round.Failure.Err()
 	}
 	return nil
-}
-
-// followIncidents prints what changes in the records until the context ends, whichever process has made the look.
-func (p Process) followIncidents(ctx context.Context, hub *app.Hub, w app.Watching) {
-	last := map[[2]string]*incidents.Board{}
-	for {
-		// The watcher logs a database that cannot be read.
-		watched, _ := hub.Watched(ctx, w)
-		for _, e := range watched {
-			board, err := hub.Board(ctx, e, identity.SingleUser(), operatingUser())
-			if err != nil {
-				continue
-			}
-			key := [2]string{e.Org, e.Name}
-			for _, told := range boardChanges(cmp.Or(last[key], &incidents.Board{}), board.Board) {
-				p.printTold(e, told, board.Failure)
-			}
-			last[key] = board.Board
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(w.Tick()):
-		}
-	}
-}
-
-func boardChanges(before, after *incidents.Board) (changes []incidents.Told) {
-	switch {
-	case before.Failure == nil && after.Failure != nil:
-		changes = append(changes, incidents.Told{Type: notify.WatchFailed})
-	case before.Failure != nil && after.Failure == nil:
-		changes = append(changes, incidents.Told{Type: notify.WatchResumed})
-	}
-	gone := map[string]*incidents.Incident{}
-	for _, i := range before.Open {
-		gone[i.ID] = i
-	}
-	for _, i := range after.Open {
-		if gone[i.ID] == nil {
-			changes = append(changes, incidents.Told{Type: notify.IncidentOpened, Incident: i})
-		}
-		delete(gone, i.ID)
-	}
-	for _, id := range slices.Sorted(maps.Keys(gone)) {
-		changes = append(changes, incidents.Told{Type: notify.IncidentEnded, Incident: gone[id]})
-	}
-	return changes
 }
 
 func (p Process) printTold(e app.Environment, told incidents.Told, failure *incidents.LookFailure) {
