@@ -89,7 +89,7 @@ func newFleet(t testing.TB, replicas int) *fleet {
 	f.app, err = app.New(c, slog.New(slog.DiscardHandler))
 	f.must(err)
 	t.Cleanup(func() { _ = f.app.Close() })
-	entries, err := registry.Parse(fmt.Appendf(nil, fleetEntry, registry.Hash(fake.Stored("counter"))), "workflows.yaml")
+	entries, err := registry.Parse(fmt.Appendf(nil, fleetEntry, registry.Hash(fake.Stored("counter"))), "workflows.yaml", registry.DefaultMaxArgumentBytes)
 	f.must(err)
 	_, err = f.app.Registered.Reload(t.Context(), f.app.LocalCall(t.Context(), "person", ""), entries, nil)
 	f.must(err)

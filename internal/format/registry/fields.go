@@ -143,6 +143,15 @@ func (f *fields) texts(key string) []string {
 	return append([]string{}, list.Strings()...)
 }
 
+// unique refuses a key's text if lines has it already, and notes its line there.
+func (f *fields) unique(key, rule string, lines map[string]int) {
+	v := f.object.Get(key)
+	if line, taken := lines[v.Str()]; taken && v.Str() != "" {
+		f.refuse(key, rule, "%q is already used on line %d", v.Str(), line)
+	}
+	lines[v.Str()] = f.document.Line(v)
+}
+
 // done refuses the keys that nothing has asked for.
 func (f *fields) done() { f.doneAs(shapeRule) }
 

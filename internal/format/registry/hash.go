@@ -109,7 +109,8 @@ func pythonNumber(text string) string {
 	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e16) {
 		return strconv.FormatFloat(f, 'e', -1, 64)
 	}
-	if text = strconv.FormatFloat(f, 'f', -1, 64); !strings.Contains(text, ".") {
+	text = strconv.FormatFloat(f, 'f', -1, 64)
+	if !strings.Contains(text, ".") {
 		text += ".0"
 	}
 	return text

@@ -3,7 +3,6 @@ package registry
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/outside/secretref"
@@ -37,7 +36,8 @@ func readOverlays(top *fields, reg *Registry) {
 	}
 	seen := map[string]*fields{}
 	for _, item := range items {
-		if top.entry = item.Get("workflow_id").Text(); !item.Is(jsontree.Object) {
+		top.entry = item.Get("workflow_id").Text()
+		if !item.Is(jsontree.Object) {
 			top.fault(item, "R13", "an entry of overlays must be a mapping, not %s", item.Kind())
 			continue
 		}
@@ -50,7 +50,8 @@ func readOverlays(top *fields, reg *Registry) {
 		case seen[id] != nil:
 			f.refuse("workflow_id", "R13", "already has an overlay on line %d", f.document.Line(seen[id].object))
 		default:
-			seen[id], reg.Entries[i] = f, overlaid(f, reg.Entries[i])
+			seen[id] = f
+			reg.Entries[i] = overlaid(f, reg.Entries[i])
 		}
 	}
 	for _, e := range reg.Entries {
@@ -71,21 +72,17 @@ func overlaid(f *fields, base *Entry) *Entry {
 		N8NWorkflowID: cmp.Or(f.text("n8n_workflow_id"), base.N8NWorkflowID), DefinitionHash: cmp.Or(f.text("definition_hash"), base.DefinitionHash),
 		Approval: cmp.Or(f.text("approval_override"), base.Approval),
 	}
-	e.Trigger.Path, e.Trigger.SecretRef = cmp.Or(f.text("trigger_path"), e.Trigger.Path), cmp.Or(f.text("trigger_secret_ref"), e.Trigger.SecretRef)
+	e.Trigger.Path = cmp.Or(f.text("trigger_path"), e.Trigger.Path)
+	e.Trigger.SecretRef = cmp.Or(f.text("trigger_secret_ref"), e.Trigger.SecretRef)
 	limits := f.section("limits_override")
 	e.Limits = tightened(limits, base.Limits)
 	f.doneAs("R13")
-	if f.broken("n8n_workflow_id", func(s string) bool { return strings.TrimSpace(s) != "" }) {
-		f.refuse("n8n_workflow_id", shapeRule, "is empty")
-	}
-	if f.broken("definition_hash", forms().hash.MatchString) {
-		f.refuse("definition_hash", "R7", "must be sha256: and 64 lower-case hex digits, as `sluice registry hash` prints it")
-	}
+	checkPin(f)
 	if f.broken("trigger_path", isLocalPath) {
-		f.refuse("trigger_path", "R8", "must be a path on the instance, such as /webhook/orders")
+		f.refuse("trigger_path", "R8", mustBeLocalPath)
 	}
 	if f.broken("trigger_secret_ref", secretref.Valid) {
-		f.refuse("trigger_secret_ref", "R6", "must be env:NAME or keyring:SERVICE/ACCOUNT, never the secret itself")
+		f.refuse("trigger_secret_ref", "R6", mustBeReference)
 	}
 	if f.broken("approval_override", func(s string) bool { return s == Required }) {
 		f.refuse("approval_override", "R14", "can only be required")
@@ -107,7 +104,8 @@ func tightened(f *fields, l Limits) Limits {
 		{"approval_ttl_seconds", &l.ApprovalTTLSeconds, true}, {"quorum_count", &l.QuorumCount, true},
 	} {
 		base := *limit.value
-		switch *limit.value = f.positive(limit.name, base); {
+		*limit.value = f.positive(limit.name, base)
+		switch {
 		case limit.rises && *limit.value < base:
 			f.refuse(limit.name, "R14", "may only rise from the registry's %d", base)
 		case !limit.rises && base != 0 && *limit.value > base:

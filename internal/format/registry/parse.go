@@ -12,6 +12,12 @@ import (
 	"github.com/sluice-mcp/sluice/internal/outside/secretref"
 )
 
+// What an entry and an overlay are both told.
+const (
+	mustBeReference = "must be env:NAME or keyring:SERVICE/ACCOUNT, never the secret itself"
+	mustBeLocalPath = "must be a path on the instance, such as /webhook/orders"
+)
+
 type patterns struct{ id, hash, header *regexp.Regexp }
 
 var forms = sync.OnceValue(func() patterns {
@@ -22,13 +28,8 @@ var forms = sync.OnceValue(func() patterns {
 	}
 })
 
-// Parse reads a registry file, which messages call name. Any error is Faults.
-func Parse(text []byte, name string) (*Registry, error) {
-	return ParseWithin(text, name, DefaultMaxArgumentBytes)
-}
-
-// ParseWithin is Parse for a server with another ceiling on arguments.
-func ParseWithin(text []byte, name string, ceiling int) (*Registry, error) {
+// Parse reads a registry file, which messages call name. ceiling is the server's on arguments. Any error is Faults.
+func Parse(text []byte, name string, ceiling int) (*Registry, error) {
 	r := &reader{file: name}
 	var reg *Registry
 	if top := r.open(text, "workflows"); top != nil {
@@ -78,7 +79,8 @@ func readHeading(top *fields) Metadata {
 }
 
 func readRegistry(top *fields, ceiling int) *Registry {
-	reg, given := &Registry{Metadata: readHeading(top), Entries: []*Entry{}}, top.section("defaults")
+	reg := &Registry{Metadata: readHeading(top), Entries: []*Entry{}}
+	given := top.section("defaults")
 	base := defaults{
 		approval: given.choice("approval", Required, None, Required), ceiling: ceiling,
 		limits: readTimes(given, Limits{TimeoutSeconds: 60, ApprovalTTLSeconds: 900, ExecutionTTLSeconds: 300}),
@@ -86,22 +88,17 @@ func readRegistry(top *fields, ceiling int) *Registry {
 	items := top.get("workflows", jsontree.Array).Items()
 	top.done()
 	given.done()
-	seen := map[[2]string]int{}
+	idLines, n8nIDLines := map[string]int{}, map[string]int{}
 	for _, item := range items {
-		if top.entry = item.Get("id").Text(); !item.Is(jsontree.Object) {
+		top.entry = item.Get("id").Text()
+		if !item.Is(jsontree.Object) {
 			top.fault(item, shapeRule, "an entry of workflows must be a mapping, not %s", item.Kind())
 			continue
 		}
 		f := &fields{reader: top.reader, object: item}
 		reg.Entries = append(reg.Entries, readEntry(f, base))
-		for _, unique := range [][2]string{{"id", "R2"}, {"n8n_workflow_id", "R3"}} {
-			v := item.Get(unique[0])
-			key := [2]string{unique[0], v.Str()}
-			if line, taken := seen[key]; taken && v.Str() != "" {
-				f.refuse(unique[0], unique[1], "%q is already used on line %d", v.Str(), line)
-			}
-			seen[key] = f.document.Line(v)
-		}
+		f.unique("id", "R2", idLines)
+		f.unique("n8n_workflow_id", "R3", n8nIDLines)
 	}
 	return reg
 }
@@ -120,12 +117,7 @@ func readEntry(f *fields, base defaults) *Entry {
 	if f.broken("id", forms().id.MatchString) {
 		f.refuse("id", "R2", "must be lower-case letters and digits, joined by single dots, dashes or underscores")
 	}
-	if f.broken("n8n_workflow_id", func(s string) bool { return strings.TrimSpace(s) != "" }) {
-		f.refuse("n8n_workflow_id", shapeRule, "is empty")
-	}
-	if f.broken("definition_hash", forms().hash.MatchString) {
-		f.refuse("definition_hash", "R7", "must be sha256: and 64 lower-case hex digits, as `sluice registry hash` prints it")
-	}
+	checkPin(f)
 	if e.Approval == None && e.SideEffects != ReadOnly && e.SideEffects != "" {
 		f.refuse("approval", "R5", "is none, which needs side_effects: read_only")
 	}
@@ -136,6 +128,16 @@ func readEntry(f *fields, base defaults) *Entry {
 		checkSchema(f, e)
 	}
 	return e
+}
+
+// checkPin checks the keys that say which workflow is meant, in an entry or an overlay.
+func checkPin(f *fields) {
+	if f.broken("n8n_workflow_id", func(s string) bool { return strings.TrimSpace(s) != "" }) {
+		f.refuse("n8n_workflow_id", shapeRule, "is empty")
+	}
+	if f.broken("definition_hash", forms().hash.MatchString) {
+		f.refuse("definition_hash", "R7", "must be sha256: and 64 lower-case hex digits, as `sluice registry hash` prints it")
+	}
 }
 
 func checkSchema(f *fields, e *Entry) {
@@ -160,10 +162,10 @@ func readTrigger(f *fields) Trigger {
 	}
 	f.done()
 	if (t.Auth != None && t.Auth != "" || t.SecretRef != "") && !secretref.Valid(t.SecretRef) {
-		f.refuse("secret_ref", "R6", "must be env:NAME or keyring:SERVICE/ACCOUNT, never the secret itself")
+		f.refuse("secret_ref", "R6", mustBeReference)
 	}
 	if f.broken("path", isLocalPath) {
-		f.refuse("path", "R8", "must be a path on the instance, such as /webhook/orders")
+		f.refuse("path", "R8", mustBeLocalPath)
 	}
 	if t.Correlation == ResponseEnvelope && t.Type != "webhook" {
 		f.refuse("correlation", "R12", "response_envelope needs a webhook trigger")
@@ -196,8 +198,10 @@ func readOutput(f *fields) Output {
 
 func readLimits(f *fields, base defaults, approval string) Limits {
 	l := readTimes(f, base.limits)
-	l.MaxConcurrent, l.RateLimitPerMinute = f.positive("max_concurrent", 1), f.positive("rate_limit_per_minute", 0)
-	l.MaxArgumentBytes, l.QuorumCount = f.whole("max_argument_bytes", "R11", 1, 0), f.positive("quorum_count", 1)
+	l.MaxConcurrent = f.positive("max_concurrent", 1)
+	l.RateLimitPerMinute = f.positive("rate_limit_per_minute", 0)
+	l.MaxArgumentBytes = f.whole("max_argument_bytes", "R11", 1, 0)
+	l.QuorumCount = f.positive("quorum_count", 1)
 	f.done()
 	if l.MaxArgumentBytes > base.ceiling {
 		f.refuse("max_argument_bytes", "R11", "is above the server's ceiling of %d (N8N_OPERATOR_MAX_ARGUMENT_BYTES)", base.ceiling)

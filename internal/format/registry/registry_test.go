@@ -20,7 +20,7 @@ func must[T any](v T, err error) T {
 }
 
 func sample() *registry.Registry {
-	return must(registry.Parse(must(os.ReadFile("testdata/workflows.yaml")), "f"))
+	return must(registry.Parse(must(os.ReadFile("testdata/workflows.yaml")), "f", registry.DefaultMaxArgumentBytes))
 }
 
 func TestYAML11LoadsWithDefaultsAndSurvivesJSON(t *testing.T) {
@@ -43,7 +43,7 @@ func TestEachFaultHasItsLineAndRule(t *testing.T) {
 		{"enabled: off", "risk: high\n    approval: none\n    limits: {quorum_count: 2}", "32 R5 32 R10 33 R15"},
 		{"enabled: off", "enabeld: off", "31 SCHEMA"}, {"enabled: off", "id: again", "31 SCHEMA"}, {"enabled: off", "tags: &a [*a, *a]", "1 SCHEMA"},
 	} {
-		_, err := registry.Parse([]byte(strings.Replace(text, c[0], c[1], 1)), "f")
+		_, err := registry.Parse([]byte(strings.Replace(text, c[0], c[1], 1)), "f", registry.DefaultMaxArgumentBytes)
 		faults, _ := errors.AsType[registry.Faults](err)
 		var got []string
 		for _, f := range faults {

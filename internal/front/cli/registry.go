@@ -53,7 +53,7 @@ func (p Process) readRegistry(a *app.App, path string) (*registry.Registry, erro
 }
 
 func (p Process) parseRegistry(text []byte, name string, ceiling int) (*registry.Registry, error) {
-	reg, err := registry.ParseWithin(text, name, ceiling)
+	reg, err := registry.Parse(text, name, ceiling)
 	return reg, p.printFaults(err)
 }
 

@@ -61,7 +61,7 @@ workflows:
   input_schema: {type: object, additionalProperties: false, properties: {email: {type: string}}}
   output: {redact: [$.email], max_bytes: 400, include_node_trace: true}
   %s
-`, registeredID, registry.Hash(w.n8n.Stored(registeredID)), approval, hookPath, more), "workflows.yaml")
+`, registeredID, registry.Hash(w.n8n.Stored(registeredID)), approval, hookPath, more), "workflows.yaml", registry.DefaultMaxArgumentBytes)
 	noError(w.t, err)
 	_, err = w.app.Registered.Reload(w.t.Context(), w.app.LocalCall(w.t.Context(), "person", ""), reg, nil)
 	noError(w.t, err)

@@ -128,7 +128,7 @@ func TestLimitsCountByEnvironment(t *testing.T) {
 	reg, err := registry.Parse(fmt.Appendf(nil, `{apiVersion: n8n-operator/v1, metadata: {name: x}, workflows: [{id: notify, n8n_workflow_id: hook1,
  title: t, description: d, owner: o, version: 1, definition_hash: "%s", risk: low, side_effects: read_only, approval: none, limits: {rate_limit_per_minute: 1},
  trigger: {type: webhook, method: POST, path: /webhook/hook1, auth: none}, input_schema: {type: object, additionalProperties: false}}]}`,
-		registry.Hash(fake.Stored("hook1"))), "workflows.yaml")
+		registry.Hash(fake.Stored("hook1"))), "workflows.yaml", registry.DefaultMaxArgumentBytes)
 	noError(t, err)
 	_, err = ts.app("north").Registered.Reload(ctx, ts.app("north").LocalCall(ctx, "root", ""), reg, nil)
 	noError(t, err)

@@ -59,7 +59,7 @@ func newTenants(t *testing.T, settings mcptest.Env) *tenants {
 		reg, err := registry.Parse(fmt.Appendf(nil, `{apiVersion: n8n-operator/v1, metadata: {name: x}, workflows: [{id: notify, n8n_workflow_id: hook1,
  title: %smark, description: d, owner: o, version: 1, definition_hash: "%s", risk: low, side_effects: read_only, approval: none,
  trigger: {type: webhook, method: POST, path: /webhook/hook1, auth: none}, input_schema: {type: object, additionalProperties: false}}]}`,
-			org, registry.Hash(fake.Stored("hook1"))), "workflows.yaml")
+			org, registry.Hash(fake.Stored("hook1"))), "workflows.yaml", registry.DefaultMaxArgumentBytes)
 		noError(t, err)
 		_, err = ts.app(org).Registered.Reload(t.Context(), ts.app(org).LocalCall(t.Context(), "root", ""), reg, nil)
 		noError(t, err)

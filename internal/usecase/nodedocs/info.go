@@ -1,7 +1,6 @@
 package nodedocs
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -143,54 +142,4 @@ func (r *NodeResult) addConnections(reach reach) {
 	if !inputsKnown || !outputsKnown {
 		r.note("Its inputs or outputs depend on its parameters.")
 	}
-}
-
-// addExtras adds what n8n publishes beside the parameters: hints and the output schema.
-func (r *NodeResult) addExtras(v view, raw *jsontree.Value, generous bool) error {
-	hintSize, fieldCount := 500, 30
-	if generous {
-		hintSize = 2000
-		fieldCount = 200
-	}
-	if raw.Has("usableAsTool") && !strings.HasSuffix(v.nodeType.Name, "Tool") && raw.Get("usableAsTool").Text() != "false" {
-		r.Metadata.ToolVariant = v.nodeType.Name + "Tool"
-	}
-	hints := raw.Get("builderHint")
-	if hint := advice(hints.Get("searchHint").Str(), hintSize); hint != "" {
-		r.Hints = append(r.Hints, hint)
-	}
-	// Ports are those of the defaults. The hints know which others a parameter adds.
-	for connectionType, input := range hints.Get("inputs").Members() {
-		if show := input.Get("displayOptions", "show"); show != nil && len(catalog.OfType(r.Inputs, connectionType)) == 0 {
-			r.Hints = append(r.Hints, plain("It has an "+connectionType+" input when "+show.String()+".", hintSize))
-		}
-	}
-	for _, related := range hints.Get("relatedNodes").Items() {
-		if len(r.Hints) < hintSize/100 {
-			r.Hints = append(r.Hints, plain("See "+related.Get("nodeType").Str()+": "+advice(related.Get("relationHint").Str(), 120), 200))
-		}
-	}
-	schema, err := v.nodeType.OutputSchema(v.Version, v.selected(resourceName), v.selected(operationName))
-	r.OutputFields = outputFields(schema, fieldCount)
-	return err
-}
-
-// outputFields lists a JSON Schema's fields, outer ones first.
-func outputFields(schema *jsontree.Value, limit int) []string {
-	type level struct {
-		prefix string
-		schema *jsontree.Value
-	}
-	var fields []string
-	for queue := []level{{"", schema}}; len(queue) > 0; queue = queue[1:] {
-		for name, field := range queue[0].schema.Get("properties").Members() {
-			path := queue[0].prefix + name
-			fields = append(fields, path+": "+cmp.Or(field.Get("type").Str(), strings.Join(field.Get("type").Strings(), "|"), "any"))
-			queue = append(queue, level{path + ".", field}, level{path + "[].", field.Get("items")})
-		}
-	}
-	if len(fields) > limit {
-		return append(fields[:limit], fmt.Sprintf("and %d more", len(fields)-limit))
-	}
-	return fields
 }

@@ -3,23 +3,17 @@ package nodedocs
 
 import (
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"weak"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/search"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
 // MaxAnswer is the most bytes that a result takes as compact JSON.
 const MaxAnswer = 45_000
-
-// maxQuery is the most bytes of a name or query.
-const maxQuery = 1000
 
 // Service is safe for concurrent use.
 type Service struct {
@@ -65,13 +59,6 @@ func (s *Service) index(cat *catalog.Catalog) (*search.Index, error) {
 	})
 }
 
-func (s *Service) extrasOf(v view) (*jsontree.Value, error) {
-	return s.extras.get(v.Description, func() (*jsontree.Value, error) {
-		raw, err := v.nodeType.Raw(v.Version)
-		return raw.Pick("builderHint", "usableAsTool").Clone(), err
-	})
-}
-
 // Identity names a node type in every result.
 type Identity struct {
 	// NodeType is the short name, and WorkflowNodeType the one that a workflow needs.
@@ -105,41 +92,6 @@ func identify(cat *catalog.Catalog, name, displayName, description, category str
 		id.addPackage(cat)
 	}
 	return id
-}
-
-// oneOf returns the allowed spelling of an argument, or the first allowed one if it is empty.
-func oneOf(argument, value string, allowed ...string) (string, error) {
-	if value == "" {
-		return allowed[0], nil
-	}
-	if i := slices.IndexFunc(allowed, func(a string) bool { return strings.EqualFold(a, value) }); i >= 0 {
-		return allowed[i], nil
-	}
-	return "", problem.New(problem.InvalidArguments, "%s cannot be %.60q.%s", argument, value, suggest.DidYouMean(value, allowed)).
-		WithHint("Use one of %s.", suggest.List(allowed))
-}
-
-// needText checks an argument that must be a short text.
-func needText(argument, value, example string) error {
-	switch {
-	case strings.TrimSpace(value) == "":
-		return problem.New(problem.InvalidArguments, "%s is empty.", argument).WithHint("Give one such as %q.", example)
-	case len(value) > maxQuery:
-		return problem.New(problem.InvalidArguments, "%s has %d bytes, and the limit is %d.", argument, len(value), maxQuery).
-			WithHint("Give a short one such as %q.", example)
-	}
-	return nil
-}
-
-// limitOf checks a maximum, which is 20 unless given.
-func limitOf(argument string, value int) (int, error) {
-	switch {
-	case value < 0:
-		return 0, problem.New(problem.InvalidArguments, "%s cannot be %d.", argument, value).WithHint("Give 1 or more, or leave it out.")
-	case value == 0:
-		return 20, nil
-	}
-	return value, nil
 }
 
 // fits reports whether a result encodes within the size.

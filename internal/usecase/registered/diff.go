@@ -3,8 +3,6 @@ package registered
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +10,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/format/registry"
-	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 	"github.com/sluice-mcp/sluice/internal/outside/store"
@@ -108,32 +105,6 @@ func (s *Service) definition(ctx context.Context, hash string) (*jsontree.Value,
 		kept, _, err := definitions.Get(tx, hash)
 		return kept, err
 	})
-}
-
-// identifying are the keys under which n8n keeps its own ids and addresses.
-var identifying = []string{"credentials", "workflowId", "errorWorkflow", "callerIds", "webhookId", "cachedResultUrl", "dataTableId", "projectId"}
-
-// masked returns a definition without its secrets, and with digests for n8n's ids: they show that an id changed, but not to what.
-func masked(call access.Call, definition *jsontree.Value, salt string) *workflow.Workflow {
-	wf, _ := workflow.From(definition.Clone()) // it was made from a workflow
-	digest := func(v *jsontree.Value) {
-		if v.Text() != "" {
-			v.Replace(jsontree.NewString(fmt.Sprintf("digest:%.6x", sha256.Sum256([]byte(salt+v.Text())))))
-		}
-	}
-	wf.JSON().Walk(nil, func(path jsontree.Path, v *jsontree.Value) bool {
-		if slices.ContainsFunc(path, func(step jsontree.Step) bool { return slices.Contains(identifying, step.Key) }) {
-			digest(v)
-		}
-		return true
-	})
-	for _, node := range wf.Nodes() {
-		digest(node.JSON().Get("id"))
-		if nodefacts.Of(node, nil).Entrance() == nodefacts.Webhook {
-			digest(node.Parameters().Get("path"))
-		}
-	}
-	return call.Redactor.Workflow(wf)
 }
 
 // lister words a difference as JSON Pointers into the definition, which is the form that the tool's callers know.

@@ -3,12 +3,9 @@ package registered
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
-	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/access"
@@ -67,8 +64,10 @@ func texts(pairs ...string) *jsontree.Value {
 	return object
 }
 
+// slug joins a name's runs of ASCII letters and digits with dashes.
 func slug(name string) string {
-	return strings.Join(regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(name), -1), "-")
+	separates := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), separates), "-")
 }
 
 // callableWebhook is the first Webhook node that Sluice can call.
@@ -84,67 +83,4 @@ func callableWebhook(wf *workflow.Workflow) (hook nodefacts.Facts, method string
 		}
 	}
 	return hook, "", problem.New(problem.TriggerIncompatible, "%q has no Webhook node for POST or GET at a fixed path, with header, basic or no authentication", wf.Name())
-}
-
-// inputSchema lists the fields of the request's body that the workflow reads. It requires those that every run needs.
-func inputSchema(wf *workflow.Workflow, hook workflow.Node) *jsontree.Value {
-	schema := texts("type", "object").Set("additionalProperties", jsontree.NewBool(false)).Set("properties", jsontree.NewObject())
-	first := map[string]bool{}
-	for _, edge := range wf.Edges() {
-		first[edge.To] = first[edge.To] || edge.From == hook.Name()
-	}
-	fed := fedBy(wf, hook)
-	for _, n := range wf.Nodes() {
-		if n.Disabled() || n.IsNote() {
-			continue
-		}
-		for _, read := range readsOf(n) {
-			if (read.Node == hook.Name() || read.Node == "" && fed[n.Name()]) && len(read.Path) > 1 && read.Path[0].Key == "body" {
-				addField(schema, read.Path[1].Key, first[n.Name()] && !read.Guarded && !nodefacts.Of(n, nil).Decides())
-			}
-		}
-	}
-	return schema
-}
-
-// fedBy names the nodes whose input may still be the webhook's item.
-func fedBy(wf *workflow.Workflow, hook workflow.Node) map[string]bool {
-	next, nodes, fed := map[string][]string{}, wf.NodesByName(), map[string]bool{}
-	for _, edge := range wf.Edges() {
-		next[edge.From] = append(next[edge.From], edge.To)
-	}
-	for queue := slices.Clone(next[hook.Name()]); len(queue) > 0; queue = queue[1:] {
-		if n, ok := nodes[queue[0]]; ok && !fed[n.Name()] {
-			fed[n.Name()] = true
-			if n.Disabled() || nodefacts.Of(n, nil).Items() != nodefacts.NewItems {
-				queue = append(queue, next[n.Name()]...)
-			}
-		}
-	}
-	return fed
-}
-
-func readsOf(n workflow.Node) (reads []itemshape.Read) {
-	n.Parameters().Walk(nil, func(path jsontree.Path, v *jsontree.Value) bool {
-		if template, ok := strings.CutPrefix(v.Str(), "="); ok {
-			for _, part := range js.ParseTemplate(template).Parts {
-				if part.Err == nil && part.Script != nil {
-					reads = append(reads, itemshape.Reads(part.Script, false)...)
-				}
-			}
-		} else if len(path) == 1 && nodefacts.LanguageByName(path[0].Key) == nodefacts.JavaScript {
-			if script, err := js.ParseCode(v.Str()); err == nil {
-				reads = append(reads, itemshape.Reads(script, false)...)
-			}
-		}
-		return true
-	})
-	return reads
-}
-
-func addField(schema *jsontree.Value, name string, required bool) {
-	schema.Get("properties").Ensure(name, jsontree.Object)
-	if required && !slices.Contains(schema.Get("required").Strings(), name) {
-		schema.Ensure("required", jsontree.Array).Append(jsontree.NewString(name))
-	}
 }

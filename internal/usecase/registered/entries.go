@@ -1,17 +1,14 @@
 package registered
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/format/registry"
-	"github.com/sluice-mcp/sluice/internal/outside/n8n"
 )
 
 // EntryRequest names a registered workflow.
@@ -166,37 +163,4 @@ func (s *Service) Changes(ctx context.Context, call access.Call, r EntryRequest)
 		return nil, err
 	}
 	return s.Diff(ctx, call, e)
-}
-
-// Health says whether n8n answers, and not where it is.
-type Health struct {
-	Reachable bool      `json:"reachable"`
-	CheckedAt time.Time `json:"checked_at"`
-	Version   string    `json:"n8n_version,omitzero"`
-	LatencyMs *int64    `json:"latency_ms,omitzero"`
-	Reason    string    `json:"reason,omitzero"`
-}
-
-// Health makes one read with the key.
-func (s *Service) Health(ctx context.Context, call access.Call, _ struct{}) (*Health, error) {
-	start := time.Now()
-	_, failure := call.Reader().Workflows(ctx, n8n.WorkflowFilter{Limit: 1, ExcludePinnedData: true})
-	h := &Health{Reachable: failure == nil, CheckedAt: start.UTC()}
-	if h.Reachable {
-		h.LatencyMs = new(time.Since(start).Milliseconds())
-		release, _ := call.Reader().Release(ctx) // not every instance tells
-		h.Version = cmp.Or(release, "unknown")
-	} else {
-		h.Reason = unreachable(failure).Message
-	}
-	return h, nil
-}
-
-// RegistryFlag marks a home folder into whose database a registry has been loaded.
-const RegistryFlag = "registry.loaded"
-
-// HasRegistry reports whether a registry has been loaded.
-func (s *Service) HasRegistry(ctx context.Context) bool {
-	_, err := s.Registry(ctx)
-	return err == nil
 }

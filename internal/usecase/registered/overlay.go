@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/control/audit"
 	"github.com/sluice-mcp/sluice/internal/format/registry"
@@ -14,23 +13,9 @@ import (
 // overlays belong to the organisation, by environment, so that a new registry is checked against them all.
 const overlays store.Memo[registry.Overlay] = "registry.overlay"
 
-// RegistryLoaded reports whether the transaction's organisation has a registry.
-func RegistryLoaded(tx *store.Tx) (bool, error) {
-	_, found, err := heads.Get(tx.OrgWide(), headName)
-	return found, err
-}
-
 // DropOverlay removes that of an environment which will run nothing more.
 func DropOverlay(tx *store.Tx, environment string) error {
 	return overlays.Delete(tx.OrgWide(), environment)
-}
-
-func latestHead(tx *store.Tx) (head, error) {
-	latest, found, err := heads.Get(tx.OrgWide(), headName)
-	if err == nil && !found {
-		err = problem.New(problem.RegistryUnavailable, "no registry is loaded").WithHint("A person loads one with `sluice registry reload`.")
-	}
-	return latest, err
 }
 
 func baseRegistry(tx *store.Tx) (*registry.Registry, error) {

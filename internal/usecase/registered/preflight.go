@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -120,32 +119,6 @@ func (s *Service) preflight(ctx context.Context, call access.Call, loaded *Loade
 	}
 	p.Ready = p.Err() == nil
 	return p, nil
-}
-
-// hideInstance keeps n8n's address, the entry's path and the ids of its workflows out of all that the call answers.
-func hideInstance(call access.Call, e *registry.Entry, pins []Dependency) {
-	call.Redactor.Label(call.Reader().BaseURL(), "[instance]")
-	call.Redactor.Label(e.Trigger.Path, "[webhook]")
-	if address, err := url.Parse(call.Reader().BaseURL()); err == nil && strings.ContainsAny(address.Host, ".:") {
-		call.Redactor.Label(address.Host, "[instance]")
-	}
-	for _, pin := range append([]Dependency{{WorkflowID: e.N8NWorkflowID}}, pins...) {
-		// The short numbers of old releases would match any text.
-		if len(pin.WorkflowID) >= 6 && pin.WorkflowID != e.ID {
-			call.Redactor.Label(pin.WorkflowID, "[workflow]")
-		}
-	}
-}
-
-func hideNames(call access.Call, changes []DependencyChange) {
-	for i := range changes {
-		changes[i].Name = call.Redactor.Text(changes[i].Name)
-	}
-}
-
-// unreachable words a failed read without the address or id that its message may hold.
-func unreachable(err error) *problem.Error {
-	return problem.New(problem.InstanceUnreachable, "n8n could not be read (%s)", problem.From(err).Code)
 }
 
 func (s *Service) checkEntry(p *Preflight, call access.Call, e *registry.Entry) {

@@ -108,3 +108,26 @@ func snapshotNamed(tx *store.Tx, name string) (*registry.Registry, error) {
 	}
 	return reg, err
 }
+
+// RegistryFlag marks a home folder into whose database a registry has been loaded.
+const RegistryFlag = "registry.loaded"
+
+// HasRegistry reports whether a registry has been loaded.
+func (s *Service) HasRegistry(ctx context.Context) bool {
+	_, err := s.Registry(ctx)
+	return err == nil
+}
+
+// RegistryLoaded reports whether the transaction's organisation has a registry.
+func RegistryLoaded(tx *store.Tx) (bool, error) {
+	_, found, err := heads.Get(tx.OrgWide(), headName)
+	return found, err
+}
+
+func latestHead(tx *store.Tx) (head, error) {
+	latest, found, err := heads.Get(tx.OrgWide(), headName)
+	if err == nil && !found {
+		err = problem.New(problem.RegistryUnavailable, "no registry is loaded").WithHint("A person loads one with `sluice registry reload`.")
+	}
+	return latest, err
+}

@@ -46,7 +46,7 @@ func TestADraftedEntryIsPinnedWithItsDependencies(t *testing.T) {
 	draft, err := s.Draft(ctx, call, root, "")
 	ok(err)
 	file := registry.FileOf("test", draft)
-	reg, err := registry.Parse(file, "draft")
+	reg, err := registry.Parse(file, "draft", registry.DefaultMaxArgumentBytes)
 	ok(err)
 	e := reg.Entry("lead-report")
 	if want := `{"type":"object","additionalProperties":false,"properties":{"email":{},"no":{}},"required":["email"]}`; e.InputSchema.String() != want || e.SideEffects != registry.ReadOnly {
