@@ -148,7 +148,7 @@ func (c *Console) checkForm(w http.ResponseWriter, r *http.Request, s *Session) 
 	if err := r.ParseForm(); err != nil {
 		return &Refusal{http.StatusBadRequest, "Nothing was decided", "The form could not be read: " + err.Error() + "."}
 	}
-	if c.origins.Check(r) != nil || !same(r.PostForm.Get("csrf"), s.CSRF) {
+	if c.origins.Check(r) != nil || !signin.IsSecret(r.PostForm.Get("csrf"), s.CSRF) {
 		return errForeignForm
 	}
 	return nil

@@ -3,7 +3,6 @@ package console
 import (
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
 	"maps"
 	"net"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/front/signin"
 )
 
 const (
@@ -89,7 +89,7 @@ func (l *Local) Session(r *http.Request) (*Session, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, cookie := range r.CookiesNamed(cookieName) {
-		if same(cookie.Value, l.cookie) && time.Since(l.signedIn) < sessionLifetime {
+		if signin.IsSecret(cookie.Value, l.cookie) && time.Since(l.signedIn) < sessionLifetime {
 			return &l.session, nil
 		}
 	}
@@ -107,7 +107,7 @@ func (l *Local) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "The console answers only at the address that it printed.", http.StatusMisdirectedRequest)
 	case r.Method == http.MethodGet && r.URL.Path == l.console.Base+"sign-in":
 		l.signIn(w, r)
-	case len(r.URL.Path) < len(l.console.Base) || !same(r.URL.Path[:len(l.console.Base)], l.console.Base):
+	case len(r.URL.Path) < len(l.console.Base) || !signin.IsSecret(r.URL.Path[:len(l.console.Base)], l.console.Base):
 		// A page would give the path away in its links.
 		http.Error(w, errSignedOut.Text, errSignedOut.Status)
 	default:
@@ -132,15 +132,11 @@ func (l *Local) redeem(given string) (path string, fresh bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for token, link := range l.links {
-		if same(given, token) && time.Since(link.made) <= LinkLifetime {
+		if signin.IsSecret(given, token) && time.Since(link.made) <= LinkLifetime {
 			delete(l.links, token)
 			l.signedIn = time.Now()
 			return link.path, true
 		}
 	}
 	return "", false
-}
-
-func same(given, secret string) bool {
-	return secret != "" && subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }

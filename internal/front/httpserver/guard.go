@@ -5,9 +5,9 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/sluice-mcp/sluice/internal/front/signin"
+	"github.com/sluice-mcp/sluice/internal/app/config"
+	"github.com/sluice-mcp/sluice/internal/base/address"
 )
 
 // guard refuses a request from a peer, Host or Origin that the operator has not allowed.
@@ -43,7 +43,7 @@ func (s *Server) admitsPeer(remote string) bool {
 }
 
 func (s *Server) answersTo(host string) bool {
-	return signin.IsLoopback(host) || host == hostOf(s.public.Host) || slices.Contains(s.settings.Hosts, host)
+	return address.IsLoopback(host) || host == hostOf(s.public.Host) || slices.Contains(s.settings.Hosts, host)
 }
 
 // isOwn reports whether a request comes from a program, or from a page of this server.
@@ -52,7 +52,7 @@ func (s *Server) isOwn(origin string, r *http.Request) bool {
 		// The console's pages send no referrer, and so their forms send no origin.
 		return r.Header.Get("Sec-Fetch-Site") == "same-origin"
 	}
-	return origin == "" || origin == originOf(s.public) || strings.EqualFold(origin, s.settings.scheme()+"://"+r.Host)
+	return origin == "" || origin == config.Origin(s.public) || strings.EqualFold(origin, s.settings.scheme()+"://"+r.Host)
 }
 
 // serveCORS lets an allowed origin's page call with a bearer token. Cookies are never allowed.
@@ -70,33 +70,4 @@ func serveCORS(w http.ResponseWriter, r *http.Request, next http.Handler) {
 	h.Add("Vary", "Access-Control-Request-Headers")
 	h.Set("Access-Control-Max-Age", "600")
 	w.WriteHeader(http.StatusNoContent)
-}
-
-// response notes the status, and gives each write a deadline: one for the whole answer would cut a long run short.
-type response struct {
-	http.ResponseWriter
-	status int
-}
-
-func (w *response) WriteHeader(status int) {
-	w.status = status
-	w.ResponseWriter.WriteHeader(status)
-}
-
-func (w *response) Write(data []byte) (int, error) {
-	defer w.within(writeTimeout)()
-	return w.ResponseWriter.Write(data)
-}
-
-// Flush implements http.Flusher.
-func (w *response) Flush() {
-	defer w.within(writeTimeout)()
-	_ = http.NewResponseController(w.ResponseWriter).Flush() // the next write fails too
-}
-
-// within sets a deadline until the function that it returns is called.
-func (w *response) within(limit time.Duration) func() {
-	control := http.NewResponseController(w.ResponseWriter)
-	_ = control.SetWriteDeadline(time.Now().Add(limit)) // fails only on a closed connection
-	return func() { _ = control.SetWriteDeadline(time.Time{}) }
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/app/config"
+	"github.com/sluice-mcp/sluice/internal/base/address"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/identity"
 	"github.com/sluice-mcp/sluice/internal/front/mcpproxy"
@@ -65,7 +66,7 @@ func open(ctx context.Context, c *config.Config, settings *Settings, logger *slo
 	if c.Server.Fault != nil {
 		return nil, c.Server.Fault
 	}
-	if !signin.IsLoopback(hostOf(settings.Address)) && !strings.HasPrefix(c.Server.PublicURL, "https:") {
+	if !address.IsLoopback(hostOf(settings.Address)) && !strings.HasPrefix(c.Server.PublicURL, "https:") {
 		return nil, problem.New(problem.NotConfigured, "a server on %s must know its own https address", settings.Address).
 			WithHint("Set SLUICE_PUBLIC_URL to the one that clients use, such as https://sluice.example.com.")
 	}
@@ -103,7 +104,7 @@ func (s *Server) checkCallers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	canSignIn := func(a *identity.Account) bool { return !a.Disabled && (len(a.Keys) > 0 || a.Kind == "user") }
+	canSignIn := func(a *identity.Account) bool { return !a.Disabled && (len(a.Keys) > 0 || a.Kind != identity.Service) }
 	if s.auth.AuthToken != "" || s.auth.OIDC.Issuer != "" || slices.ContainsFunc(accounts, canSignIn) {
 		return nil
 	}

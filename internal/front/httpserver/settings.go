@@ -14,8 +14,9 @@ import (
 
 	"github.com/realclientip/realclientip-go"
 
+	"github.com/sluice-mcp/sluice/internal/app/config"
+	"github.com/sluice-mcp/sluice/internal/base/address"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/front/signin"
 )
 
 // defaultDrain outlasts the two minutes for which a run is awaited by default.
@@ -43,28 +44,29 @@ type Settings struct {
 // ReadSettings reads the variables. listen, unless it is "", replaces HOST and PORT.
 func ReadSettings(listen string, getenv func(string) string) (*Settings, error) {
 	env := func(name string) string { return strings.TrimSpace(getenv(name)) }
-	s := &Settings{}
-	var errs [7]error
 	host := strings.Trim(cmp.Or(env("HOST"), "127.0.0.1"), "[]")
 	port := cmp.Or(env("PORT"), "3000")
-	s.Address, errs[0] = address(cmp.Or(listen, net.JoinHostPort(host, port)))
-	s.Certificate, errs[1] = certificate(env("SLUICE_TLS_CERT"), env("SLUICE_TLS_KEY"))
-	s.Proxies, errs[2] = proxies(env("TRUST_PROXY"))
-	s.Hosts, errs[3] = each(env("SLUICE_ALLOWED_HOSTS"), allowedHost)
-	s.Origins, errs[4] = each(env("CORS_ORIGIN"), allowedOrigin)
-	s.Drain, errs[5] = drain(env("SLUICE_DRAIN_SECONDS"))
-	s.sender, errs[6] = senderStrategy(env("TRUST_PROXY"), s.Proxies)
-	if err := errors.Join(errs[:]...); err != nil {
+	// It goes on after a fault, so that one message names all that are wrong.
+	s := &Settings{}
+	var addressErr, tlsErr, proxiesErr, hostsErr, originsErr, drainErr, senderErr error
+	s.Address, addressErr = listenAddress(cmp.Or(listen, net.JoinHostPort(host, port)))
+	s.Certificate, tlsErr = certificate(env("SLUICE_TLS_CERT"), env("SLUICE_TLS_KEY"))
+	s.Proxies, proxiesErr = proxies(env("TRUST_PROXY"))
+	s.Hosts, hostsErr = each(env("SLUICE_ALLOWED_HOSTS"), allowedHost)
+	s.Origins, originsErr = each(env("CORS_ORIGIN"), allowedOrigin)
+	s.Drain, drainErr = drain(env("SLUICE_DRAIN_SECONDS"))
+	s.sender, senderErr = senderStrategy(env("TRUST_PROXY"), s.Proxies)
+	if err := errors.Join(addressErr, tlsErr, proxiesErr, hostsErr, originsErr, drainErr, senderErr); err != nil {
 		return nil, problem.New(problem.NotConfigured, "%w", err)
 	}
-	if !signin.IsLoopback(hostOf(s.Address)) && s.Certificate == nil && s.Proxies == nil {
+	if !address.IsLoopback(hostOf(s.Address)) && s.Certificate == nil && s.Proxies == nil {
 		return nil, problem.New(problem.NotConfigured, "%s is not a loopback address, and tokens must not cross a network in the clear", s.Address).
 			WithHint("Set SLUICE_TLS_CERT and SLUICE_TLS_KEY, or set TRUST_PROXY to the address of the proxy that ends TLS.")
 	}
 	return s, nil
 }
 
-func address(text string) (string, error) {
+func listenAddress(text string) (string, error) {
 	host, port, err := net.SplitHostPort(text)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		return "", fmt.Errorf("cannot listen on %q: give a host and a port, such as 127.0.0.1:3000", text)
@@ -122,7 +124,7 @@ func allowedOrigin(item string) (string, error) {
 	if err != nil || u.Scheme == "" || u.Host == "" || u.Path != "" || u.RawQuery != "" || u.User != nil || strings.Contains(item, "*") {
 		return "", fmt.Errorf("CORS_ORIGIN holds %q; it must list whole origins, such as https://chat.example.com", item)
 	}
-	return originOf(u), nil
+	return config.Origin(u), nil
 }
 
 func drain(text string) (time.Duration, error) {
@@ -146,15 +148,6 @@ func each[T any](list string, parse func(string) (T, error)) (values []T, err er
 		values = append(values, value)
 	}
 	return values, nil
-}
-
-// originOf spells an origin as a browser does.
-func originOf(u *url.URL) string {
-	host := strings.ToLower(u.Host)
-	if u.Scheme == "https" && u.Port() == "443" || u.Scheme == "http" && u.Port() == "80" {
-		host = strings.TrimSuffix(host, ":"+u.Port())
-	}
-	return u.Scheme + "://" + host
 }
 
 func hostOf(hostPort string) string {

@@ -68,7 +68,10 @@ func (v *visit) operate(ctx context.Context, method string, op operation, params
 	in := policy.Input{Effect: policy.Read, Action: policy.ReadMCP, Tool: v.server + "/" + method, Actor: v.actor}
 	if method == callTool {
 		tool := params.Get("name").Str()
-		in.Effect, in.Action, in.Tool, detail.Tool = policy.Run, policy.CallMCPTool, v.server+"/"+tool, recordable(tool)
+		in.Effect = policy.Run
+		in.Action = policy.CallMCPTool
+		in.Tool = v.server + "/" + tool
+		detail.Tool = recordable(tool)
 	}
 	detail.Rule, err = v.admit(ctx, op, in, params)
 	if err == nil {

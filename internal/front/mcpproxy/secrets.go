@@ -92,7 +92,7 @@ func (s secrets) hideIn(tree *jsontree.Value) {
 // checkNotOwn refuses one of Sluice's own secrets under whatever name.
 func checkNotOwn(server mcpclient.Server, c *config.Config) error {
 	values := slices.Concat(given(server), server.Args, slices.Collect(maps.Values(server.Env)))
-	for _, own := range append(c.OwnSecrets(), c.Server.AuthToken) {
+	for _, own := range c.OwnSecrets() {
 		if len(own) >= minSecret && slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, own) }) {
 			return problem.New(problem.NotConfigured, "the server's declaration would give it one of Sluice's own secrets")
 		}

@@ -66,13 +66,14 @@ func (l *link) ended() bool {
 	}
 }
 
+// enter waits for one of the server's slots.
 func (u *upstream) enter(ctx context.Context) (leave func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, u.declared.Timeout)
-	defer cancel()
 	select {
 	case u.slots <- struct{}{}:
 		return func() { <-u.slots }, nil
 	case <-ctx.Done():
+		return nil, errLeft()
+	case <-time.After(u.declared.Timeout):
 		return nil, problem.New(problem.ConcurrencyLimit, "nothing was sent: %s is busy with %d requests", u.name, maxConcurrent).WithHint("Try again later.")
 	}
 }
@@ -83,7 +84,7 @@ func (u *upstream) acquire(ctx context.Context) (*link, error) {
 	case u.starting <- struct{}{}:
 		defer func() { <-u.starting }()
 	case <-ctx.Done():
-		return nil, problem.New(problem.OperationCanceled, "nothing was sent: the caller has left")
+		return nil, errLeft()
 	}
 	l, wait := u.reuse()
 	switch {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-mcp/sluice/internal/base/address"
 	"github.com/sluice-mcp/sluice/internal/control/identity"
-	"github.com/sluice-mcp/sluice/internal/front/signin"
 )
 
 func FuzzACodeGoesOnlyWhereTheClientsMetadataSays(f *testing.F) {
@@ -23,7 +23,7 @@ func FuzzACodeGoesOnlyWhereTheClientsMetadataSays(f *testing.F) {
 			return
 		}
 		answer, err := url.Parse((&Request{RedirectURI: chosen, state: asked}).Deny())
-		if err != nil || answer.Scheme == "http" && !signin.IsLoopback(answer.Hostname()) {
+		if err != nil || answer.Scheme == "http" && !address.IsLoopback(answer.Hostname()) {
 			t.Fatalf("%q is answered at %v (%v)", chosen, answer, err)
 		}
 		for _, registered := range metadata.RedirectURIs {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-mcp/sluice/internal/front/signin"
+	"github.com/sluice-mcp/sluice/internal/base/address"
 )
 
 const maxAddressBytes = 1000
@@ -14,24 +14,24 @@ const maxAddressBytes = 1000
 var browserSchemes = []string{"javascript", "vbscript", "data", "blob", "file", "filesystem", "about", "view-source", "ftp", "ws", "wss", "intent"}
 
 // checkRedirect takes https, http on the person's own device, and an app's own scheme, as in RFC 8252.
-func checkRedirect(address string) *Error {
-	u, err := url.Parse(address)
+func checkRedirect(uri string) *Error {
+	u, err := url.Parse(uri)
 	switch {
-	case err != nil, u.Scheme == "", !isPlain(address), u.User != nil, strings.Contains(address, "#"):
+	case err != nil, u.Scheme == "", !isPlain(uri), u.User != nil, strings.Contains(uri, "#"):
 		return refuse(invalidRedirectURI, "a redirect address must be absolute, in ASCII, up to %d bytes, and without a user or a fragment", maxAddressBytes)
-	case u.Scheme == "https" && u.Hostname() == "", u.Scheme == "http" && !signin.IsLoopback(u.Hostname()), slices.Contains(browserSchemes, u.Scheme):
+	case u.Scheme == "https" && u.Hostname() == "", u.Scheme == "http" && !address.IsLoopback(u.Hostname()), slices.Contains(browserSchemes, u.Scheme):
 		return refuse(invalidRedirectURI, "a redirect address must be https, http on loopback, or in an app's own scheme")
 	}
 	return nil
 }
 
 // isPlain reports whether a person, a browser and this package all read an address in the same way.
-func isPlain(address string) bool {
+func isPlain(uri string) bool {
 	odd := func(r rune) bool { return r <= ' ' || r > '~' || r == '\\' }
-	if len(address) > maxAddressBytes || strings.ContainsFunc(address, odd) {
+	if len(uri) > maxAddressBytes || strings.ContainsFunc(uri, odd) {
 		return false
 	}
-	u, err := url.Parse(address)
+	u, err := url.Parse(uri)
 	return err == nil && !strings.ContainsFunc(u.Host, odd) // Parse has undone the host's percent signs.
 }
 
@@ -40,12 +40,12 @@ func redirectMatches(registered, given string) bool {
 	return withoutLoopbackPort(registered) == withoutLoopbackPort(given)
 }
 
-func withoutLoopbackPort(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" || !signin.IsLoopback(u.Hostname()) || u.Port() == "" {
-		return address
+func withoutLoopbackPort(uri string) string {
+	u, err := url.Parse(uri)
+	if err != nil || u.Scheme != "http" || !address.IsLoopback(u.Hostname()) || u.Port() == "" {
+		return uri
 	}
-	return strings.Replace(address, u.Host, strings.TrimSuffix(u.Host, ":"+u.Port()), 1)
+	return strings.Replace(uri, u.Host, strings.TrimSuffix(u.Host, ":"+u.Port()), 1)
 }
 
 // Destination is where a redirect address leads, for a person to judge.
@@ -63,7 +63,7 @@ func DestinationOf(redirectURI string) Destination {
 	case err != nil:
 		return Destination{Place: redirectURI}
 	case u.Scheme == "https" || u.Scheme == "http":
-		return Destination{Place: u.Host, OnDevice: signin.IsLoopback(u.Hostname())}
+		return Destination{Place: u.Host, OnDevice: address.IsLoopback(u.Hostname())}
 	}
 	return Destination{Place: u.Scheme + "://", OnDevice: true}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"github.com/sluice-mcp/sluice/internal/base/address"
 	"github.com/sluice-mcp/sluice/internal/control/identity"
 )
 
@@ -73,7 +74,7 @@ func (a *Auth) asCalled(r *http.Request, path string) (origin, rest string) {
 		return origin, rest
 	}
 	scheme, _, _ := strings.Cut(a.PublicURL, "://")
-	if called := (&url.URL{Scheme: scheme, Host: r.Host}); IsLoopback(called.Hostname()) && a.isOwnOrigin(called) {
+	if called := (&url.URL{Scheme: scheme, Host: r.Host}); address.IsLoopback(called.Hostname()) && a.isOwnOrigin(called) {
 		origin = called.String()
 	}
 	if path == rest || path == rest+"/" {

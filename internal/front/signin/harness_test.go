@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
-	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/oauth2-proxy/mockoidc"
 
 	"github.com/sluice-mcp/sluice/internal/app/config"
@@ -41,6 +40,7 @@ type site struct {
 	provider *mockoidc.MockOIDC
 	replicas []http.Handler
 	sent     int
+	log      strings.Builder
 }
 
 func newSite(t *testing.T, withProvider bool) *site {
@@ -60,10 +60,10 @@ func newSiteWithClaim(t *testing.T, withProvider bool, subjectClaim string) *sit
 		cfg.Server.OIDC = config.OIDC{Issuer: s.provider.Issuer(), ClientID: s.provider.ClientID, ClientSecret: s.provider.ClientSecret, SubjectClaim: subjectClaim}
 	}
 	for range 2 {
-		a, mux := signin.New(cfg, s.dir, slog.New(slog.DiscardHandler)), http.NewServeMux()
+		a, mux := signin.New(cfg, s.dir, slog.New(slog.NewTextHandler(&s.log, nil))), http.NewServeMux()
 		a.Routes(mux)
 		caller := a.Require(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			c := signin.CallerOf(auth.TokenInfoFromContext(r.Context()))
+			c := identity.CallerFrom(r.Context())
 			_, _ = io.WriteString(w, c.ID)
 			for _, m := range c.Memberships {
 				_, _ = io.WriteString(w, " "+m.String())

@@ -44,9 +44,6 @@ func namesResource(path string) bool {
 	return path == "" || path == resourcePath(path)
 }
 
-// IsLoopback reports whether a host, without its port, is this machine.
-func IsLoopback(host string) bool { return address.IsLoopback(host) }
-
 // isOwnOrigin takes the public address. If that is on loopback, it takes any name for loopback, as people use them alike.
 func (a *Auth) isOwnOrigin(u *url.URL) bool {
 	public, err := url.Parse(a.PublicURL)
@@ -54,7 +51,7 @@ func (a *Auth) isOwnOrigin(u *url.URL) bool {
 		return false
 	}
 	host := strings.ToLower(u.Hostname())
-	return host == public.Hostname() || IsLoopback(host) && IsLoopback(public.Hostname())
+	return host == public.Hostname() || address.IsLoopback(host) && address.IsLoopback(public.Hostname())
 }
 
 func portOf(u *url.URL) string {

@@ -1,7 +1,6 @@
 package signin
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -10,9 +9,6 @@ import (
 	"path"
 	"strings"
 	"time"
-
-	"github.com/coreos/go-oidc/v3/oidc"
-	"golang.org/x/oauth2"
 
 	"github.com/sluice-mcp/sluice/internal/control/identity"
 )
@@ -41,7 +37,8 @@ func (a *Auth) cookie(name, value string, lifetime time.Duration) *http.Cookie {
 		Name: name, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	}
 	if strings.HasPrefix(a.PublicURL, "https:") {
-		c.Name, c.Secure = "__Host-"+name, true // a sibling domain cannot plant such a cookie
+		c.Name = "__Host-" + name // a sibling domain cannot plant such a cookie
+		c.Secure = true
 	}
 	return c
 }
@@ -91,60 +88,7 @@ func (a *Auth) signIn(w http.ResponseWriter, r *http.Request) {
 		a.admit(w, r, "link", "", person, err)
 		return
 	}
-	client, _, err := a.client(r)
-	if err != nil {
-		a.Unavailable(w, err)
-		return
-	}
-	// The browser keeps the attempt, so any replica can finish it.
-	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	attempt := url.Values{"state": {state}, "verifier": {verifier}}
-	if next := ConsolePage(query.Get("next")); len(next) <= longestNext {
-		attempt.Set("next", next)
-	}
-	http.SetCookie(w, a.cookie(attemptCookie, attempt.Encode(), attemptTime))
-	http.Redirect(w, r, client.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), oidc.Nonce(state)), http.StatusSeeOther) //nolint:gosec // The operator configured the provider.
-}
-
-func (a *Auth) client(r *http.Request) (*oauth2.Config, *oidc.IDTokenVerifier, error) {
-	found, err := a.provider.discover(r.Context())
-	if err != nil {
-		return nil, nil, err
-	}
-	return &oauth2.Config{
-		ClientID: a.OIDC.ClientID, ClientSecret: a.OIDC.ClientSecret, Endpoint: found.endpoint,
-		RedirectURL: a.PublicURL + callbackPath, Scopes: []string{oidc.ScopeOpenID, "profile", "email"},
-	}, found.id, nil
-}
-
-func (a *Auth) callback(w http.ResponseWriter, r *http.Request) {
-	private(w)
-	attempt, _ := url.ParseQuery(a.cookieValue(r, attemptCookie)) // a damaged one has no state
-	http.SetCookie(w, a.cookie(attemptCookie, "", -time.Second))
-	person, err := a.exchange(r, attempt)
-	a.admit(w, r, "provider", attempt.Get("next"), person, err)
-}
-
-func (a *Auth) exchange(r *http.Request, attempt url.Values) (*identity.Caller, error) {
-	query := r.URL.Query()
-	if !a.HasProvider() || !same(query.Get("state"), attempt.Get("state")) || query.Get("code") == "" {
-		return nil, identity.ErrUnknown
-	}
-	client, verifier, err := a.client(r)
-	if err != nil {
-		return nil, err
-	}
-	ctx := oidc.ClientContext(r.Context(), &http.Client{Timeout: providerTimeout})
-	tokens, err := client.Exchange(ctx, query.Get("code"), oauth2.VerifierOption(attempt.Get("verifier")))
-	if err != nil {
-		return nil, errors.Join(identity.ErrUnknown, err)
-	}
-	raw, _ := tokens.Extra("id_token").(string)
-	token, err := verifier.Verify(ctx, raw)
-	if err != nil || !same(token.Nonce, attempt.Get("state")) {
-		return nil, errors.Join(identity.ErrUnknown, err)
-	}
-	return a.meet(ctx, token)
+	a.sendToProvider(w, r)
 }
 
 // admit ends an attempt to sign in, with a session or a refusal.
@@ -190,7 +134,7 @@ func (a *Auth) signOut(w http.ResponseWriter, r *http.Request) {
 	private(w)
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<10)
 	if person, csrf := a.Person(r); person != nil {
-		if !same(r.PostFormValue("csrf"), csrf) {
+		if !IsSecret(r.PostFormValue("csrf"), csrf) {
 			http.Error(w, "The form did not come from this console.", http.StatusForbidden)
 			return
 		}

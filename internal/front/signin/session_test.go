@@ -78,3 +78,20 @@ func TestTokensAndSessionsDoNotStandInForEachOther(t *testing.T) {
 		t.Error("the shared token can approve")
 	}
 }
+
+func TestTheLogSaysWhyTheProviderSignsNobodyIn(t *testing.T) {
+	s := newSite(t, true)
+	secret := s.provider.ClientSecret
+	s.provider.ClientSecret = "replaced"
+	attempt, back := s.visitProvider("")
+	s.send(http.StatusServiceUnavailable, back, "", "Cookie", attempt)
+	has(t, s.log.String(), "SLUICE_OIDC_CLIENT_SECRET")
+
+	attempt, back = s.visitProvider("")
+	s.ok(s.provider.Server.Close())
+	s.send(http.StatusServiceUnavailable, back, "", "Cookie", attempt)
+	has(t, s.log.String(), "the provider gave no token")
+	if strings.Contains(s.log.String(), secret) || strings.Contains(s.trail("default"), "sign_in_failed") {
+		t.Errorf("the secret is logged, or the person is blamed: %s", &s.log)
+	}
+}
