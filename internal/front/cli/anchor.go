@@ -126,7 +126,7 @@ func anchorCheck(org, path, since string, keys []string) (check anchor.Check, er
 	}
 	var sinceErr error
 	check.Organization = org
-	check.Since, sinceErr = parseSince(since)
+	check.Since, sinceErr = parseMoment("--since", since)
 	check.Anchors, err = anchor.ReadFile(path)
 	return check, cmp.Or(sinceErr, err)
 }

@@ -6,14 +6,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/base/timespan"
 	"github.com/sluice-mcp/sluice/internal/control/audit"
 	"github.com/sluice-mcp/sluice/internal/outside/store"
 )
@@ -21,17 +19,6 @@ import (
 func auditCommand(p Process) *cobra.Command {
 	return group("audit", "Read and check the record of who did what", auditListCommand(p), auditVerifyCommand(p), auditExportCommand(p),
 		auditPackCommand(p), auditVerifyPackCommand(p))
-}
-
-// withStore is withApp for a command that needs the database.
-func (p Process) withStore(run func(ctx context.Context, a *app.App, db *store.Store, args []string) error) func(*cobra.Command, []string) error {
-	return p.withApp(func(ctx context.Context, a *app.App, args []string) error {
-		db, err := a.Store(ctx)
-		if err != nil {
-			return err
-		}
-		return run(ctx, a, db, args)
-	})
 }
 
 // withTrail makes a command's function of one that reads one state of the database.
@@ -50,7 +37,8 @@ func auditListCommand(p Process) *cobra.Command {
 		Short: "List rows, newest first",
 		Args:  cobra.NoArgs,
 		RunE: p.withTrail(func(tx *store.Tx, _ string) (err error) {
-			if filter.Since, err = parseSince(since); err != nil {
+			filter.Since, err = parseMoment("--since", since)
+			if err != nil {
 				return err
 			}
 			entries, err := audit.List(tx, filter)
@@ -75,30 +63,12 @@ func auditListCommand(p Process) *cobra.Command {
 	flags.StringVar((*string)(&filter.Outcome), "outcome", "", "only allowed, denied or error")
 	flags.Int64Var(&filter.Before, "before", 0, "only rows before this number, for the next page")
 	flags.IntVar(&filter.Limit, "limit", audit.DefaultLimit, "at most this many")
-	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
-func parseSince(text string) (time.Time, error) { return parseMoment("--since", text) }
-
-// parseMoment reads the age, date or time that a flag gives. It is zero for "".
-func parseMoment(flag, text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if age, ok := timespan.Parse(text); ok && age >= 0 {
-		return time.Now().Add(-age), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if at, err := time.Parse(layout, text); err == nil {
-			return at, nil
-		}
-	}
-	return time.Time{}, problem.New(problem.InvalidArguments, "%s is %q; write it as 90m, 7d, 2026-01-31 or 2026-01-31T09:00:00Z", flag, text)
-}
-
 func printAuditEntries(w io.Writer, entries []audit.Entry) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	printf(table, "ROW\tTIME\tACTOR\tACTION\tSUBJECT\tOUTCOME\tDETAIL\n")
 	for _, e := range entries {
 		printf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\n", e.Seq, e.At.Format(time.RFC3339), e.Actor, e.Action,
@@ -130,7 +100,7 @@ func auditVerifyCommand(p Process) *cobra.Command {
 			return cmp.Or(err, brokenTrail(v))
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 

@@ -20,7 +20,7 @@ func auditPackCommand(p Process) *cobra.Command {
 		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
 			request := auditpack.Request{WorkflowID: args[0], Folder: args[1]}
 			var sinceErr, untilErr error
-			request.Since, sinceErr = parseSince(since)
+			request.Since, sinceErr = parseMoment("--since", since)
 			request.Until, untilErr = parseMoment("--until", until)
 			if err := cmp.Or(sinceErr, untilErr); err != nil {
 				return err
@@ -76,6 +76,6 @@ func auditVerifyPackCommand(p Process) *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&keyTexts, "public-key", nil, "the public key that anchor init-key printed; repeat it if the key was replaced")
 	cmd.Flags().StringVar(&anchorsPath, "anchors", "", "also hold the rows to this file of anchors, from your own records")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }

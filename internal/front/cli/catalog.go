@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"maps"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
@@ -39,7 +37,8 @@ func (p Process) syncCatalog(ctx context.Context, a *app.App, sources ...catalog
 	for _, source := range sources {
 		report, done := progress(p.Stderr)
 		status, err = a.Catalogs.Sync(ctx, source, report)
-		if done(); err != nil {
+		done()
+		if err != nil {
 			return err
 		}
 	}
@@ -90,21 +89,14 @@ func (p Process) signIn(ctx context.Context, a *app.App) (catalogsync.Source, er
 	if a.Reader == nil {
 		return nil, n8n.NoInstance("signing in")
 	}
-	lines := bufio.NewScanner(p.Stdin)
+	// What cannot be read stays empty, which is refused.
 	printf(p.Stderr, "Email for %s: ", a.Reader.BaseURL())
-	lines.Scan()
-	email, password := strings.TrimSpace(lines.Text()), ""
+	email, _ := p.readLine(ctx)
+	email = strings.TrimSpace(email)
 	printf(p.Stderr, "Password: ")
-	if fd, ok := terminalOf(p.Stdin); ok {
-		typed, err := term.ReadPassword(fd)
-		if err != nil {
-			return nil, err
-		}
-		password = string(typed)
-	} else if lines.Scan() {
-		password = lines.Text()
-	}
-	if printf(p.Stderr, "\n"); email == "" || password == "" {
+	password, _ := p.readHidden(ctx)
+	printf(p.Stderr, "\n")
+	if email == "" || password == "" {
 		return nil, problem.New(problem.InvalidArguments, "signing in needs an email address and a password")
 	}
 	nodes, credentials, err := a.Reader.NodeTypes(ctx, email, password)
@@ -129,7 +121,7 @@ func catalogStatusCommand(p Process) *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 

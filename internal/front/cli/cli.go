@@ -2,18 +2,17 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-mcp/sluice/internal/app"
-	"github.com/sluice-mcp/sluice/internal/app/config"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/outside/engine"
+	"github.com/sluice-mcp/sluice/internal/format/registry"
 	"github.com/sluice-mcp/sluice/internal/outside/store"
 )
 
@@ -38,6 +37,9 @@ type Process struct {
 	Getenv         func(string) string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+
+	// lines reads the answers to prompts from Stdin.
+	lines *bufio.Reader
 }
 
 func rootCommand(p Process) *cobra.Command {
@@ -66,6 +68,7 @@ func rootCommand(p Process) *cobra.Command {
 
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, p Process) int {
+	p.lines = bufio.NewReader(p.Stdin)
 	root := rootCommand(p)
 	root.SetArgs(p.Args)
 	root.SetOut(p.Stdout)
@@ -88,7 +91,7 @@ func Run(ctx context.Context, p Process) int {
 func (p Process) complain(err error) {
 	told := problem.From(err)
 	lines := []string{told.Message}
-	if told.Code == problem.NotConfigured { // the settings' faults come one a line
+	if listsFaults(err) {
 		lines = strings.Split(told.Message, "\n")
 	}
 	for _, line := range lines {
@@ -99,45 +102,8 @@ func (p Process) complain(err error) {
 	}
 }
 
-type appWork = func(ctx context.Context, a *app.App, args []string) error
-
-// withApp makes a command's function of one that needs the configured application.
-func (p Process) withApp(run appWork) func(*cobra.Command, []string) error {
-	return p.withFilesIf(func([]string) bool { return false }, run)
-}
-
-// withFiles is withApp for a command that needs no instance, and so leaves a stored one alone.
-func (p Process) withFiles(run appWork) func(*cobra.Command, []string) error {
-	return p.withFilesIf(func([]string) bool { return true }, run)
-}
-
-// withFilesIf is for a command whose flags and arguments decide between withFiles and withApp.
-func (p Process) withFilesIf(onlyFiles func(args []string) bool, run appWork) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		load := config.Load
-		if onlyFiles(args) && !cmd.Root().PersistentFlags().Changed("environment") {
-			load = config.LoadForFiles
-		}
-		c, err := load(p.Getenv)
-		if err != nil {
-			return err
-		}
-		hub, err := app.NewHub(c, slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
-		if err != nil {
-			return err
-		}
-		a, err := chosenApp(cmd, hub)
-		if err == nil {
-			err = run(commandContext(cmd), a, args)
-		}
-		return errors.Join(err, hub.Close())
-	}
-}
-
-// commandContext lets a command wait for the engine's install. The server cannot, as its hosts give up on a long call.
-func commandContext(cmd *cobra.Command) context.Context {
-	if cmd.Name() == "serve" {
-		return cmd.Context()
-	}
-	return engine.Patient(cmd.Context())
+// listsFaults reports whether an error has several faults, one a line. In any other, a line break is from a name.
+func listsFaults(err error) bool {
+	var joined interface{ Unwrap() []error }
+	return problem.Is(err, problem.NotConfigured) || errors.As(err, &joined) || errors.As(err, new(registry.Faults))
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-mcp/sluice/internal/app"
-	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/front/console"
 )
 
@@ -28,9 +27,8 @@ func consoleCommand(p Process) *cobra.Command {
 }
 
 func (p Process) serveConsole(ctx context.Context, a *app.App, address string) error {
-	if _, ok := terminalOf(p.Stdout); !ok {
-		return problem.New(problem.InvalidArguments, "the console's sign-in link can approve operations, so it is printed only to a terminal").
-			WithHint("A person must run sluice console in their own terminal, without a pipe or redirection.")
+	if err := p.needScreen("the console's sign-in link can approve operations"); err != nil {
+		return err
 	}
 	if _, err := a.Store(ctx); err != nil {
 		return err

@@ -19,7 +19,7 @@ func dbCommand(p Process) *cobra.Command {
 	status := p.onDatabase("status", "Show the database's format and size; exit with 1 if it is not this release's", func(ctx context.Context, o store.Options) error {
 		return p.dbStatus(ctx, o, asJSON)
 	})
-	status.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(status, &asJSON)
 	return group("db", "Set up, upgrade, move and re-encrypt the database", status,
 		p.onDatabase("init", "Set the database up, if it is not yet", p.dbInit),
 		p.onDatabase("migrate", "Bring an existing database to this release's format", existing(p.dbInit)),
@@ -131,7 +131,8 @@ func (p Process) dbRotateKey(ctx context.Context, o store.Options) error {
 	defer db.Close()
 	next := "Set SLUICE_KEY to it, and start every Sluice again."
 	if key == "" {
-		next, err = "The key file holds it. Start every Sluice again.", db.RotateKeyFile(ctx)
+		next = "The key file holds it. Start every Sluice again."
+		err = db.RotateKeyFile(ctx)
 	} else {
 		err = db.RotateKey(ctx, key)
 	}

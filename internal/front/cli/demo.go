@@ -81,7 +81,8 @@ func (p Process) demo(ctx context.Context, a *app.App, _ []string) error {
 func (p Process) demoValidation(call access.Call) (*workfile.Document, error) {
 	v := &validation{Process: p, cat: call.Catalog, profile: check.Runtime, confidence: choice{value: string(check.Medium)}}
 	show := func(doc *workfile.Document, file fileReport) (err error) {
-		if file.Workflows, err = v.check(doc); err != nil {
+		file.Workflows, err = v.check(doc)
+		if err != nil {
 			return err
 		}
 		var r validateReport

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"os/exec"
 	"slices"
@@ -14,9 +13,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/app/config"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/control/policy"
 	"github.com/sluice-mcp/sluice/internal/outside/hostconfig"
-	"github.com/sluice-mcp/sluice/internal/outside/n8n"
 )
 
 // doctor prints one line a check, and under a fault its cure.
@@ -45,10 +42,11 @@ func doctorCommand(p Process) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			d, found := &doctor{Process: p}, false
+			d := &doctor{Process: p}
 			d.org = cmd.Flag("org").Value.String()
 			d.environment = cmd.Flag("environment").Value.String()
 			named := p.Getenv(addressVariable) + p.Getenv(keyVariable) + p.Getenv(config.ConnectionVariable) + d.environment
+			found := false
 			if len(ids) > 0 || named == "" {
 				for _, h := range hosts {
 					found = d.host(cmd.Context(), h, len(ids) > 0) || found
@@ -146,85 +144,11 @@ func (d *doctor) all(ctx context.Context, env map[string]string) {
 	if err == nil {
 		err = db.Ping(ctx)
 	}
-	if err = errors.Join(err, a.Close()); err != nil {
+	if err := errors.Join(err, a.Close()); err != nil {
 		d.fail("database", err)
 	} else {
 		d.pass("database", "it is sound, and its key fits")
 	}
-}
-
-// instance reports whether n8n answers to the keys.
-func (d *doctor) instance(ctx context.Context, a *app.App) bool {
-	d.release = ""
-	missing := func(check, variable string) bool {
-		d.fail(check, problem.New(problem.NotConfigured, "%s is not set, so the n8n_* tools are off", variable).WithHint(n8n.HowToConnect))
-		return false
-	}
-	if a.Reader == nil {
-		return missing("address", addressVariable)
-	}
-	if !a.Config.HasInstance() {
-		return missing("key", keyVariable)
-	}
-	if _, err := a.Reader.Workflows(ctx, n8n.WorkflowFilter{Limit: 1, ExcludePinnedData: true}); err != nil {
-		d.fail(blame(err))
-		return false
-	}
-	d.release, _ = a.Reader.Release(ctx) // an instance may hide it
-	d.pass("address", strings.TrimSpace("n8n "+d.release)+" at "+a.Reader.BaseURL())
-	d.pass("key", "n8n accepts it")
-	d.abilities(ctx, a.Reader)
-	d.triggers(ctx, a)
-	reads, writes := []string{"workflow:read", "execution:list", "execution:read", "credential:list"}, []string{"workflow:create", "workflow:update", "workflow:delete", "workflow:activate", "workflow:deactivate"}
-	if a.Config.Mode == policy.ReadOnly {
-		return d.scopes(ctx, "scopes", a.Reader, reads)
-	}
-	if a.Config.WriteKey == a.Config.N8N.APIKey {
-		return d.scopes(ctx, "scopes", a.Reader, append(reads, writes...))
-	}
-	second := a.Config.N8N
-	second.APIKey = a.Config.WriteKey
-	reader, err := n8n.NewReader(second)
-	if err != nil {
-		d.fail("write key", err)
-		return false
-	}
-	return d.scopes(ctx, "scopes", a.Reader, reads) && d.scopes(ctx, "write key", reader, writes)
-}
-
-// blame names the check that a failed request belongs to.
-func blame(err error) (string, error) {
-	told := problem.From(err)
-	switch {
-	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return "TLS", problem.New(told.Code, "%s", told.Message).
-			WithHint("If a private authority signed it, set SLUICE_CA_FILE to that authority's PEM file. Otherwise check its host names and dates.")
-	case errors.As(err, new(tls.RecordHeaderError)):
-		return "TLS", err
-	case told.Code == problem.Unauthorized:
-		return "key", err
-	case told.Code == problem.Forbidden && strings.Contains(told.Message, "scope"):
-		return "scopes", err
-	}
-	return "address", err
-}
-
-// scopes only warns of those that are missing, as a narrow key may be meant.
-func (d *doctor) scopes(ctx context.Context, check string, reader *n8n.Reader, wanted []string) bool {
-	held, err := reader.Scopes(ctx)
-	lacking := slices.DeleteFunc(wanted, func(scope string) bool { return slices.Contains(held, scope) })
-	switch {
-	case problem.Is(err, problem.Unauthorized):
-		d.fail(check, err)
-		return false
-	case err != nil:
-		d.warn(check, "this n8n does not list a key's scopes", "A tool that lacks one will say so.")
-	case len(lacking) > 0:
-		d.warn(check, "the key lacks "+strings.Join(lacking, ", "), "Tools that need them will fail. Add them in n8n under Settings > n8n API.")
-	default:
-		d.pass(check, "the key has those that workflows need")
-	}
-	return true
 }
 
 func (d *doctor) catalogue(a *app.App) {
@@ -246,4 +170,24 @@ func (d *doctor) catalogue(a *app.App) {
 			d.warn("npm", "it is not on the PATH, so the catalogue cannot follow an upgrade of n8n", cure)
 		}
 	}
+}
+
+// engine only warns, as everything but rehearsals works without one. It reports whether installing is all that is left.
+func (d *doctor) engine(ctx context.Context, a *app.App) (installable bool) {
+	s, err := a.Hub.Engines.Status(ctx)
+	switch {
+	case err != nil:
+		d.warn("engine", err.Error(), problem.From(err).Hint)
+		return false
+	case s.Installed:
+		d.pass("engine", describeEngine(s))
+	default:
+		d.warn("engine", describeEngine(s), "The first rehearsal installs it with npm, and so does `sluice engine install`.")
+	}
+	if s.Walled {
+		d.pass("wall", describeWall(s))
+	} else {
+		d.warn("wall", describeWall(s), "Rehearsals here run only code that Sluice finds inert.")
+	}
+	return !s.Installed
 }

@@ -97,3 +97,17 @@ func TestDoctorFindsDamagedPages(t *testing.T) {
 		out.has("FAIL  database")
 	}
 }
+
+func TestDoctorDoesNotPassAnOrganisationOnAnothersInstance(t *testing.T) {
+	fake := n8nfake.New(t, nil)
+	sh := doctorShell(t, fake)
+	sh.stdin = fake.APIKey
+	sh.run(0, "environment create staging --url "+fake.URL)
+	sh.run(0, "identity bootstrap acme")
+	out, _ := sh.run(1, "doctor --org acme")
+	out.has(`the organisation "acme" has none`)
+	out, _ = sh.run(1, "doctor --org acne")
+	out.has(`there is no organisation "acne"`)
+	out, _ = sh.run(0, "identity list-orgs")
+	out.lacks("acne")
+}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 	"github.com/sluice-mcp/sluice/internal/transform/draw"
 )
@@ -32,7 +31,8 @@ func drawCommand(p Process) *cobra.Command {
 			}
 			var before *workflow.Workflow
 			if against != "" {
-				if before, _, err = p.oneWorkflow(against, name); err != nil {
+				before, _, err = p.oneWorkflow(against, name)
+				if err != nil {
 					return err
 				}
 			}
@@ -74,12 +74,4 @@ func distinct(file, against, output string) error {
 		}
 	}
 	return nil
-}
-
-// cachedCatalog returns nil if there is none yet: a picture is not worth a download.
-func cachedCatalog(ctx context.Context, a *app.App) (*catalog.Catalog, error) {
-	if _, err := a.Catalogs.Status(); err != nil {
-		return nil, nil //nolint:nilerr,nilnil // drawing works without one
-	}
-	return a.Catalogs.Get(ctx, nil)
 }

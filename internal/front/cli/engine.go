@@ -2,12 +2,10 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-mcp/sluice/internal/app"
-	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/outside/engine"
 )
 
@@ -26,7 +24,7 @@ func engineInstallCommand(p Process) *cobra.Command {
 		Example: "  sluice engine install --ai\n  sluice engine install --from /usr/local/lib/node_modules/n8n",
 		Args:    cobra.NoArgs,
 		RunE: p.withFiles(func(ctx context.Context, a *app.App, _ []string) error {
-			if _, err := a.Hub.Engines.Install(ctx, from, engine.Need{AI: ai, Progress: p.engineProgress}); err != nil {
+			if _, err := a.Hub.Engines.Install(ctx, from, engine.Need{AI: ai, Progress: p.tellProgress}); err != nil {
 				return err
 			}
 			return p.printEngine(ctx, a, false)
@@ -45,11 +43,9 @@ func engineStatusCommand(p Process) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  p.withFiles(func(ctx context.Context, a *app.App, _ []string) error { return p.printEngine(ctx, a, asJSON) }),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
-
-func (p Process) engineProgress(step string) { printf(p.Stderr, "%s\n", step) }
 
 func (p Process) printEngine(ctx context.Context, a *app.App, asJSON bool) error {
 	s, err := a.Hub.Engines.Status(ctx)
@@ -81,39 +77,4 @@ func describeWall(s engine.Status) string {
 		return "it holds: a file and a connection were refused"
 	}
 	return "missing: " + s.WhyNoWall
-}
-
-// engine only warns, as everything but rehearsals works without one. It reports whether installing is all that is left.
-func (d *doctor) engine(ctx context.Context, a *app.App) (installable bool) {
-	s, err := a.Hub.Engines.Status(ctx)
-	switch {
-	case err != nil:
-		d.warn("engine", err.Error(), problem.From(err).Hint)
-		return false
-	case s.Installed:
-		d.pass("engine", describeEngine(s))
-	default:
-		d.warn("engine", describeEngine(s), "The first rehearsal installs it with npm, and so does `sluice engine install`.")
-	}
-	if s.Walled {
-		d.pass("wall", describeWall(s))
-	} else {
-		d.warn("wall", describeWall(s), "Rehearsals here run only code that Sluice finds inert.")
-	}
-	return !s.Installed
-}
-
-// offerEngine asks a person at a terminal whether to install the engine now.
-func (s *setup) offerEngine(ctx context.Context, d *doctor, a *app.App) {
-	const question = "Install n8n's engine now, so that the first rehearsal need not wait? It takes about 220 MB. [y/N] "
-	_, interactive := terminalOf(s.Stdin)
-	if !d.engine(ctx, a) || !interactive || !strings.HasPrefix(strings.ToLower(s.ask(ctx, question, false)), "y") {
-		return
-	}
-	info, err := a.Hub.Engines.Prepare(engine.Patient(ctx), engine.Need{Progress: s.engineProgress})
-	if err != nil {
-		d.fail("engine", err)
-		return
-	}
-	d.pass("engine", info.Name)
 }

@@ -11,20 +11,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/textfile"
 	"github.com/sluice-mcp/sluice/internal/format/registry"
-	"github.com/sluice-mcp/sluice/internal/usecase/registered"
 )
-
-// printFaults prints an error's faults, if it has any, one a line.
-func (p Process) printFaults(err error) error {
-	faults, ok := errors.AsType[registry.Faults](err)
-	if !ok {
-		return err
-	}
-	for _, fault := range faults {
-		printf(p.Stderr, "%s\n", fault.String())
-	}
-	return errFindings
-}
 
 func (p Process) overlayCommand(use, short string, run func(context.Context, *app.App, registry.Overlay) error) *cobra.Command {
 	var path string
@@ -51,7 +38,7 @@ func overlayValidateCommand(p Process) *cobra.Command {
 		if err == nil {
 			_, err = o.Apply(base)
 		}
-		return p.confirmed("Valid for", a.Environment.Name, err)
+		return p.report(err, "Valid for %s.", a.Environment.Name)
 	})
 }
 
@@ -60,44 +47,13 @@ func overlayReloadCommand(p Process) *cobra.Command {
 		if a.Environment.Archived {
 			return problem.New(problem.InvalidArguments, "the environment %q is archived", a.Environment.Name)
 		}
-		done, err := a.Registered.ReloadOverlay(ctx, a.LocalCall(ctx, operatingUser(), ""), o, func(r registered.PinReview) bool { return p.acceptPins(ctx, r) })
-		if p.confirmed("Loaded the overlay of", a.Environment.Name, err) != nil {
+		done, err := a.Registered.ReloadOverlay(ctx, a.LocalCall(ctx, operatingUser(), ""), o, p.pinAccepter(ctx))
+		if err != nil {
 			return err
 		}
-		for _, why := range done.Blocked {
-			printf(p.Stdout, "Cannot run: %s\n", why)
-		}
-		if len(done.Blocked) > 0 {
-			return errFindings
-		}
-		return nil
+		printf(p.Stdout, "Loaded the overlay of %s.\n", a.Environment.Name)
+		return p.printBlocked(done.Blocked)
 	})
-}
-
-// pinElsewhere pins a new registry in the organisation's other environments, and says what cannot run there.
-func (p Process) pinElsewhere(ctx context.Context, here *app.App) (blocked []string, err error) {
-	all, err := here.Hub.Environments(ctx, here.Environment.Org)
-	for _, e := range all {
-		if e.Archived || e.Name == here.Environment.Name {
-			continue
-		}
-		a, err := here.Hub.AppOf(ctx, e)
-		if err != nil {
-			return nil, err
-		}
-		call := a.LocalCall(ctx, operatingUser(), "")
-		done, err := a.Registered.Repin(ctx, call, func(r registered.PinReview) bool {
-			r.Entry += " in " + e.Name
-			return p.acceptPins(ctx, r)
-		})
-		if err != nil {
-			done = &registered.Reloaded{Blocked: []string{"it was not pinned: " + call.Redactor.Text(err.Error())}}
-		}
-		for _, why := range done.Blocked {
-			blocked = append(blocked, "in "+e.Name+", "+why)
-		}
-	}
-	return blocked, err
 }
 
 func overlayDiffCommand(p Process) *cobra.Command {

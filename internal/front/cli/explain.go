@@ -39,7 +39,7 @@ func explainCommand(p Process) *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	nameFlag(cmd, &name)
 	return cmd
 }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/identity"
-	"github.com/sluice-mcp/sluice/internal/front/signin"
 	"github.com/sluice-mcp/sluice/internal/outside/store"
 )
 
@@ -35,14 +33,6 @@ func (p Process) directoryCommand(use, short string, args int, run directoryFunc
 	}
 }
 
-// report prints the line if there is no error, and returns the error.
-func (p Process) report(err error, format string, args ...any) error {
-	if err == nil {
-		printf(p.Stdout, format+"\n", args...)
-	}
-	return err
-}
-
 func bootstrapCommand(p Process) *cobra.Command {
 	var name, admin string
 	cmd := p.directoryCommand("bootstrap ORG", "Create an organisation, and perhaps its first admin", 1, func(ctx context.Context, d *identity.Directory, args []string) error {
@@ -52,7 +42,9 @@ func bootstrapCommand(p Process) *cobra.Command {
 			}
 		}
 		err := d.CreateOrganization(ctx, args[0], name)
-		if admin == "" || err != nil && (args[0] != store.DefaultOrg || !errors.Is(err, identity.ErrExists)) {
+		// The default organisation exists as soon as the database is used, and can still be given its first admin.
+		onlyNeedsAdmin := args[0] == store.DefaultOrg && errors.Is(err, identity.ErrExists)
+		if admin == "" || err != nil && !onlyNeedsAdmin {
 			return p.report(err, "Created the organisation %s.", args[0])
 		}
 		m := identity.Membership{PrincipalID: admin, Org: args[0], Roles: []identity.Role{identity.Admin}, WorkflowScope: "*", Environments: []string{"*"}}
@@ -147,30 +139,6 @@ func keyCommands(p Process) []*cobra.Command {
 		p.directoryCommand("rotate-service-credential SERVICE", "Print a new API key, and revoke the service's others", 1, create(true)),
 		p.directoryCommand("revoke-key SERVICE KEY_ID", "Revoke one API key", 2, func(ctx context.Context, d *identity.Directory, args []string) error {
 			return p.report(d.RevokeKey(ctx, args[0], args[1]), "%s is revoked.", args[1])
-		}),
-	}
-}
-
-func consoleLinkCommand(p Process) *cobra.Command {
-	return &cobra.Command{
-		Use: "console-link USER", Short: "Print a link that signs a person in to the console once", Args: cobra.ExactArgs(1),
-		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
-			_, terminal := terminalOf(p.Stdout)
-			s := a.Config.Server
-			switch {
-			case !terminal:
-				return problem.New(problem.InvalidArguments, "a sign-in link can approve operations, so it is printed only to a terminal").
-					WithHint("A person must run this in their own terminal, without a pipe or redirection.")
-			case s.Fault != nil:
-				return s.Fault
-			case s.OIDC.ClientID != "":
-				return problem.New(problem.InvalidArguments, "people sign in at the provider, so the server takes no links")
-			case s.PublicURL == "":
-				return problem.New(problem.NotConfigured, "the link needs the server's address").WithHint("Set SLUICE_PUBLIC_URL, such as http://localhost:3000, here and for the server.")
-			}
-			secret, err := directoryOf(a).CreateLink(ctx, args[0])
-			return p.report(err, "This link signs in %s. It works once, within %d minutes:\n\n  %s",
-				args[0], identity.LinkLifetime/time.Minute, s.PublicURL+signin.SignInPath+"?token="+secret)
 		}),
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,7 +20,7 @@ func (p Process) identityTable(use, short, heading string, args int, rows func(c
 		if err != nil {
 			return err
 		}
-		table := tabwriter.NewWriter(p.Stdout, 0, 0, 2, ' ', 0)
+		table := newTable(p.Stdout)
 		for _, row := range slices.Insert(all, 0, strings.Fields(heading)) {
 			for _, cell := range row[:len(row)-1] {
 				printf(table, "%s\t", cmp.Or(cell, "-"))
@@ -87,7 +86,8 @@ func serviceRows(a *identity.Account) [][]string {
 func permissionRows(ctx context.Context, d *identity.Directory, args []string) (rows [][]string, err error) {
 	a := &identity.Account{Memberships: identity.TokenCaller().Memberships}
 	if args[0] != identity.TokenPrincipal {
-		if a, err = d.Account(ctx, args[0]); err != nil {
+		a, err = d.Account(ctx, args[0])
+		if err != nil {
 			return nil, err
 		}
 	}

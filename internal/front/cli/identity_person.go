@@ -32,9 +32,8 @@ func passkeyLinkCommand(p Process) *cobra.Command {
 	return &cobra.Command{
 		Use: "passkey-link USER", Short: "Print a link with which a person adds one passkey", Args: cobra.ExactArgs(1),
 		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
-			if _, terminal := terminalOf(p.Stdout); !terminal {
-				return problem.New(problem.InvalidArguments, "a passkey can approve operations, so its link is printed only to a terminal").
-					WithHint("A person must run this in their own terminal, without a pipe or redirection.")
+			if err := p.needScreen("the link adds a passkey that can approve operations"); err != nil {
+				return err
 			}
 			s := a.Config.Server
 			if s.Fault != nil {
@@ -81,4 +80,27 @@ func timeCell(t time.Time) string {
 		return ""
 	}
 	return t.Format(time.RFC3339)
+}
+
+func consoleLinkCommand(p Process) *cobra.Command {
+	return &cobra.Command{
+		Use: "console-link USER", Short: "Print a link that signs a person in to the console once", Args: cobra.ExactArgs(1),
+		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			if err := p.needScreen("a sign-in link can approve operations"); err != nil {
+				return err
+			}
+			s := a.Config.Server
+			switch {
+			case s.Fault != nil:
+				return s.Fault
+			case s.OIDC.ClientID != "":
+				return problem.New(problem.InvalidArguments, "people sign in at the provider, so the server takes no links")
+			case s.PublicURL == "":
+				return problem.New(problem.NotConfigured, "the link needs the server's address").WithHint("Set SLUICE_PUBLIC_URL, such as http://localhost:3000, here and for the server.")
+			}
+			secret, err := directoryOf(a).CreateLink(ctx, args[0])
+			return p.report(err, "This link signs in %s. It works once, within %d minutes:\n\n  %s",
+				args[0], identity.LinkLifetime/time.Minute, s.PublicURL+signin.SignInPath+"?token="+secret)
+		}),
+	}
 }

@@ -42,7 +42,7 @@ func incidentsCommand(p Process) *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	cmd.Flags().IntVar(&r.Limit, "limit", incidents.DefaultLimit, "the most incidents to list")
 	cmd.Flags().StringVar(&r.ID, "id", "", "show only the incident with this `ID`, also if it has ended")
 	cmd.AddCommand(incidentsMuteCommand(p), incidentsUnmuteCommand(p))
@@ -53,20 +53,11 @@ func (p Process) incidents(ctx context.Context, a *app.App, r incidents.Request)
 	if a.Gate == nil {
 		return nil, n8n.NoInstance("finding incidents")
 	}
-	cat, err := p.catalog(ctx, a)
+	call, err := p.instanceCall(ctx, a, "n8n_executions")
 	if err != nil {
 		return nil, err
 	}
-	call := a.LocalCall(ctx, "cli", "n8n_executions")
-	call.Catalog = cat
-	// A line a second shows that a long look is getting on, and a short one prints none.
-	said := time.Now()
-	call.OnProgress = func(message string) {
-		if time.Since(said) > time.Second {
-			said = time.Now()
-			printf(p.Stderr, "%s\n", message)
-		}
-	}
+	call.OnProgress = p.sparseProgress()
 	return a.Incidents.Report(ctx, call, r)
 }
 

@@ -48,7 +48,7 @@ func incidentsUnmuteCommand(p Process) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return p.confirmed("Unmuted", incident.ID, board.Unmute(ctx, incident, operation.ViaTerminal))
+			return p.report(board.Unmute(ctx, incident, operation.ViaTerminal), "Unmuted %s.", incident.ID)
 		}),
 	}
 }

@@ -14,12 +14,15 @@ func reportFormat() choice { return choice{"text", []string{"text", "json", "mar
 // markup is Sluice's own words, which markdownf writes as they are.
 type markup string
 
-// markdownf is fmt.Fprintf for Markdown. Each string argument becomes a code span, as only there GitHub makes
-// nothing of links, images, HTML and @mentions. Spans are not safe in a table, which splits them at a |.
+// markdownf is fmt.Fprintf for Markdown. Each argument but markup and a number becomes a code span,
+// as only there GitHub makes nothing of links, images, HTML and @mentions.
+// Spans are not safe in a table, which splits them at a |.
 func markdownf(w io.Writer, format string, args ...any) {
 	for i, arg := range args {
-		if text, ok := arg.(string); ok {
-			args[i] = codeSpan(text)
+		switch arg.(type) {
+		case markup, int:
+		default:
+			args[i] = codeSpan(fmt.Sprint(arg))
 		}
 	}
 	_, _ = fmt.Fprintf(w, format, args...) // a closed pipe ends the process

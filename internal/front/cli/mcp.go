@@ -1,14 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"maps"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +12,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/app/config"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/base/textfile"
 	"github.com/sluice-mcp/sluice/internal/outside/mcpclient"
 )
@@ -102,11 +97,12 @@ func (op mcpOperation) params(p Process, operands []string) (*jsontree.Value, er
 	if len(op.operands) < 2 {
 		return params, nil
 	}
-	source, err := &textfile.File{Text: []byte("{}")}, error(nil)
+	source := &textfile.File{Text: []byte("{}")}
+	var err error
 	switch {
 	case len(operands) < 2:
-	case operands[1] == "-":
-		source, err = textfile.ReadFrom(p.Stdin, "standard input")
+	case operands[1] == stdinPath:
+		source, err = p.readInput(stdinPath)
 	case strings.HasPrefix(operands[1], "@"):
 		source, err = textfile.Read(operands[1][1:])
 	default:
@@ -175,71 +171,4 @@ func (op mcpOperation) send(ctx context.Context, server config.MCPServer, resolv
 		return nil, problem.From(err).WithHint("%s", strings.TrimSpace("The tool may have run. "+problem.From(err).Hint))
 	}
 	return result, err
-}
-
-// mcpTarget holds the flags that say which server is meant.
-type mcpTarget struct {
-	url, transport string
-	headers, env   []string
-	timeout        time.Duration
-	maxBytes       int
-}
-
-// choose finds the server, and returns the arguments that do not name it. Dash is where a command starts, or -1.
-func (t mcpTarget) choose(p Process, args []string, dash int) (server config.MCPServer, rest []string, err error) {
-	switch {
-	case dash >= 0 && dash < len(args):
-		server.Command, rest = args[dash], args[:dash]
-		for _, arg := range args[dash+1:] {
-			server.Args = append(server.Args, config.Literal(arg))
-		}
-	case t.url != "":
-		rest = args
-	case len(args) == 0:
-		return server, nil, problem.New(problem.InvalidArguments, "no server is given").WithHint("Give a name from mcpServers in config.yaml, --url, or -- COMMAND...")
-	default:
-		if server, err = declaredServer(p, args[0]); err != nil {
-			return server, nil, err
-		}
-		rest = args[1:]
-	}
-	server.URL, server.Type = cmp.Or(t.url, server.URL), cmp.Or(t.transport, server.Type)
-	server.Timeout, server.MaxBytes = cmp.Or(t.timeout, server.Timeout), cmp.Or(t.maxBytes, server.MaxBytes)
-	if server.Headers, err = withPairs(server.Headers, "--header", t.headers, ":"); err != nil {
-		return server, nil, err
-	}
-	if server.Env, err = withPairs(server.Env, "--env", t.env, "="); err != nil {
-		return server, nil, err
-	}
-	err = server.Complete()
-	return server, rest, err
-}
-
-func declaredServer(p Process, name string) (config.MCPServer, error) {
-	c, err := config.Load(p.Getenv)
-	if err != nil {
-		return config.MCPServer{}, err
-	}
-	server, ok := c.MCPServers[name]
-	if !ok {
-		return server, problem.New(problem.NotFound, "mcpServers in config.yaml has no server %q", name).
-			WithHint("%s", cmp.Or(suggest.DidYouMean(name, slices.Sorted(maps.Keys(c.MCPServers))), "Declare it, or give --url or -- COMMAND..."))
-	}
-	return server, nil
-}
-
-func withPairs(declared map[string]config.Literal, flag string, pairs []string, separator string) (map[string]config.Literal, error) {
-	all := map[string]config.Literal{}
-	maps.Copy(all, declared)
-	for _, pair := range pairs {
-		name, value, ok := strings.Cut(pair, separator)
-		if !ok { // it is not quoted, as it may be a secret
-			return nil, problem.New(problem.InvalidArguments, "%s takes NAME%sVALUE", flag, separator)
-		}
-		if separator == ":" {
-			value = strings.TrimSpace(value)
-		}
-		all[name] = config.Literal(value)
-	}
-	return all, nil
 }

@@ -108,7 +108,7 @@ func mcpStatusCommand(p Process) *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
@@ -134,7 +134,7 @@ func signInsOf(ctx context.Context, a *app.App, names []string) (statuses []mcpa
 }
 
 func accountOf(ctx context.Context, a *app.App, server string) (*mcpauth.Account, error) {
-	if err := checkDeclared(a, server); err != nil {
+	if err := checkDeclared(a.Config, server); err != nil {
 		return nil, err
 	}
 	return a.Hub.MCPAccount(ctx, a.Environment.Org, server)

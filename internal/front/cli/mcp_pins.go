@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/control/toolpin"
 )
 
@@ -42,15 +40,8 @@ func mcpPinsCommand(p Process) *cobra.Command {
 	return cmd
 }
 
-func checkDeclared(a *app.App, server string) error {
-	if _, declared := a.Config.MCPServers[server]; !declared {
-		return problem.New(problem.NotFound, "config.yaml declares no MCP server %q.%s", server, suggest.DidYouMean(server, slices.Sorted(maps.Keys(a.Config.MCPServers))))
-	}
-	return nil
-}
-
 func pinsOf(ctx context.Context, a *app.App, server string) ([]toolpin.Pin, error) {
-	if err := checkDeclared(a, server); err != nil && server != "" {
+	if err := checkDeclared(a.Config, server); err != nil && server != "" {
 		return nil, err
 	}
 	db, err := a.Store(ctx)
@@ -81,7 +72,8 @@ func mcpAcceptCommand(p Process) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if pins, err = chosenPins(toolpin.Waiting(pins), args[1:]); err != nil {
+		pins, err = chosenPins(toolpin.Waiting(pins), args[1:])
+		if err != nil {
 			return err
 		}
 		if len(pins) == 0 {

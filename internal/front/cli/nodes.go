@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +38,7 @@ func nodesSearchCommand(p Process) *cobra.Command {
 			if len(found.Results) == 0 {
 				printf(p.Stderr, "No node matches.\n")
 			}
-			table := tabwriter.NewWriter(p.Stdout, 0, 0, 2, ' ', 0)
+			table := newTable(p.Stdout)
 			for _, node := range found.Results {
 				printf(table, "%s\t%s\t%s\n", node.WorkflowNodeType, node.DisplayName, node.Description)
 			}
@@ -48,7 +47,7 @@ func nodesSearchCommand(p Process) *cobra.Command {
 	}
 	cmd.Flags().IntVar(&request.Limit, "limit", 10, "at most this many")
 	cmd.Flags().StringVar(&request.Source, "source", "", "all, core, community or verified")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
@@ -65,9 +64,8 @@ func nodesShowCommand(p Process) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if request.NodeType = args[0]; request.Mode == "" && request.PropertyQuery != "" {
-				request.Mode = "search_properties"
-			} else if request.Mode == "" && request.Detail == "" && !asJSON {
+			request.NodeType = args[0]
+			if request.Mode == "" && request.Detail == "" && request.PropertyQuery == "" && !asJSON {
 				request.Mode = "docs"
 			}
 			node, err := a.NodeDocs.Node(cat, request)
@@ -90,6 +88,6 @@ func nodesShowCommand(p Process) *cobra.Command {
 	flags.StringVar(&request.PropertyQuery, "property", "", "search the parameters for this word")
 	flags.Float64Var(&request.FromVersion, "from-version", 0, "the older version to compare")
 	flags.Float64Var(&request.ToVersion, "to-version", 0, "the newer version to compare")
-	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }

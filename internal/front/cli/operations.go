@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -55,17 +53,20 @@ func operationsListCommand(p Process) *cobra.Command {
 			if filter.Limit < 1 {
 				return problem.New(problem.InvalidArguments, "--limit must be 1 or more")
 			}
-			if filter.States, err = operation.ParseStates(states); err != nil {
+			filter.States, err = operation.ParseStates(states)
+			if err != nil {
 				return err
 			}
 			found, err := a.Inbox.Operations(ctx, filter)
+			if err != nil {
+				return err
+			}
+			// A refresh may move an operation out of the states that were asked for.
 			a.Inbox.Refresh(ctx, found...)
 			found = slices.DeleteFunc(found, func(op *operation.Operation) bool {
 				return len(states) > 0 && !slices.Contains(filter.States, op.State)
 			})
 			switch {
-			case err != nil:
-				return err
 			case asJSON:
 				listed := make([]operationJSON, len(found))
 				for i, op := range found {
@@ -76,7 +77,7 @@ func operationsListCommand(p Process) *cobra.Command {
 				printf(p.Stderr, "No operations.\n")
 				return nil
 			}
-			table := tabwriter.NewWriter(p.Stdout, 0, 0, 2, ' ', 0)
+			table := newTable(p.Stdout)
 			printf(table, "ID\tCREATED\tSTATE\tEFFECT\tSUMMARY\n")
 			for _, op := range found {
 				printf(table, "%s\t%s\t%s\t%s\t%s\n", op.ID, op.CreatedAt.Format(time.RFC3339), string(op.State), op.Plan.Effect().String(), op.Plan.Summary)
@@ -86,7 +87,7 @@ func operationsListCommand(p Process) *cobra.Command {
 	}
 	cmd.Flags().StringSliceVar(&states, "state", nil, "only these states, such as pending_approval,unknown")
 	cmd.Flags().IntVar(&filter.Limit, "limit", 20, "at most this many")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
@@ -108,7 +109,7 @@ func operationsShowCommand(p Process) *cobra.Command {
 			return printReviewed(ctx, p.Stdout, a.Inbox, op)
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
@@ -128,74 +129,6 @@ func printOperationJSON(ctx context.Context, w io.Writer, inbox *approval.Inbox,
 	return printJSON(w, shown)
 }
 
-// printReviewed prints all that an approver is shown, and where the operation stands.
-func printReviewed(ctx context.Context, w io.Writer, inbox *approval.Inbox, op *operation.Operation) error {
-	lines, err := inbox.Lines(ctx, op, 0)
-	if err != nil {
-		return err
-	}
-	for _, line := range lines {
-		printf(w, "%s\n", line)
-	}
-	printState(w, op)
-	return nil
-}
-
-func printState(w io.Writer, op *operation.Operation) {
-	printf(w, "\nState: %s since %s\n", string(op.State), op.ChangedAt.Format(time.RFC3339))
-	if deadline := op.Deadline(); !deadline.IsZero() {
-		printf(w, "Expires: %s\n", deadline.Format(time.RFC3339))
-	}
-	if b := op.Ballot; b != nil {
-		printf(w, "Quorum: %d of %s\n", b.Quorum, fmt.Sprint(b.Eligible))
-	}
-	if op.Batch != "" {
-		printf(w, "Step of: %s\n", op.Batch)
-	}
-	for _, vote := range op.Votes() {
-		printDecision(w, &vote)
-	}
-	if op.AppliedBy != "" {
-		printf(w, "Applied by: %s\n", op.AppliedBy)
-	}
-	printOutcome(w, op)
-}
-
-func printOutcome(w io.Writer, op *operation.Operation) {
-	if op.Result != nil {
-		printf(w, "Outcome: %s\n", op.Result.Message)
-		for _, warning := range op.Result.Warnings {
-			printf(w, "Warning: %s\n", warning)
-		}
-	}
-	if op.Failure != nil {
-		printf(w, "Outcome: %s: %s\n", string(op.Failure.Code), op.Failure.Message)
-	}
-	if ending := op.Ending(); ending != "" {
-		printf(w, "%s\n", ending)
-	}
-	if e := op.Evidence; e != nil {
-		printf(w, "Evidence (%s, recorded by %s): %s\n", e.Outcome, e.By, e.Detail)
-	}
-}
-
-func printDecision(w io.Writer, d *operation.Decision) {
-	verdict := "rejected"
-	if d.Approved {
-		verdict = "approved"
-	}
-	printf(w, "Decision: %s by %s (%s) at %s\n", verdict, d.By, d.Via, d.At.Format(time.RFC3339))
-	if d.GrantedIn != "" {
-		printf(w, "Given in: %s\n", d.GrantedIn)
-	}
-	if d.Grant != nil {
-		printf(w, "Also allowed: %s\n", grantPhrase(d.Grant))
-	}
-	if d.Note != "" {
-		printf(w, "Note: %s\n", d.Note)
-	}
-}
-
 func operationsCancelCommand(p Process) *cobra.Command {
 	return &cobra.Command{
 		Use:   "cancel ID",
@@ -205,6 +138,32 @@ func operationsCancelCommand(p Process) *cobra.Command {
 			op, err := a.Inbox.Cancel(ctx, args[0], operatingUser())
 			if err == nil {
 				printf(p.Stdout, "Cancelled: %s\n", op.Plan.Summary)
+			}
+			return err
+		}),
+	}
+}
+
+func operationsStatusCommand(p Process) *cobra.Command {
+	return &cobra.Command{
+		Use: "approval-status ID", Short: "Print an operation's quorum and votes, as JSON", Args: cobra.ExactArgs(1),
+		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			op, err := a.Inbox.Operation(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return printJSON(p.Stdout, operations.StatusOf(op))
+		}),
+	}
+}
+
+func operationsRemindCommand(p Process) *cobra.Command {
+	return &cobra.Command{
+		Use: "request-approval ID [APPROVER...]", Short: "Notify a team's approvers who have not voted, each once", Args: cobra.MinimumNArgs(1),
+		RunE: p.withApp(func(ctx context.Context, a *app.App, args []string) error {
+			_, notified, err := a.Inbox.Remind(ctx, args[0], operatingUser(), args[1:])
+			if err == nil {
+				printf(p.Stdout, "Notifications queued: %d\n", len(notified))
 			}
 			return err
 		}),

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"os/user"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -152,25 +149,10 @@ func (p Process) typeSecrets(ctx context.Context, inbox *approval.Inbox, op *ope
 	var values []string
 	for _, secret := range op.Plan.Secrets {
 		printf(p.Stdout, "%s of %q (not shown as you type): ", secret.Label, secret.Of)
-		values = append(values, p.hiddenLine(ctx))
+		value, _ := p.readHidden(ctx) // a failure leaves it empty, which is refused
+		values = append(values, value)
 		printf(p.Stdout, "\n")
 	}
 	_, err := inbox.TypeSecrets(ctx, op.ID, operatingUser(), values)
 	return err
-}
-
-func grantPhrase(g *operation.Grant) string {
-	scope := "this version"
-	if g.WithinReach {
-		scope = "any edit within the present reach"
-	}
-	return fmt.Sprintf("this kind of action on this target for %d min, with %s", g.Minutes, scope)
-}
-
-// operatingUser names the account that runs this process. One in a container may have only a number.
-func operatingUser() string {
-	if account, err := user.Current(); err == nil {
-		return account.Username
-	}
-	return fmt.Sprintf("uid %d", os.Getuid())
 }

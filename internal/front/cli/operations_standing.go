@@ -40,7 +40,7 @@ func operationsStandingCommand(p Process) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&end, "end", "", "end the one with this `ID`")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	cmd.MarkFlagsMutuallyExclusive("end", "json")
 	return cmd
 }

@@ -4,20 +4,27 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 )
 
 // printf is fmt.Fprintf for a terminal. Only the format may break lines or move the cursor:
-// control characters in a string argument are shown as escapes.
+// control characters in an argument, whatever its type, are shown as escapes.
 func printf(w io.Writer, format string, args ...any) {
+	shown := make([]any, len(args))
 	for i, arg := range args {
-		if text, ok := arg.(string); ok {
-			args[i] = inert(text, "")
-		}
+		shown[i] = inertArgument{arg}
 	}
-	_, _ = fmt.Fprintf(w, format, args...) // a closed pipe ends the process
+	_, _ = fmt.Fprintf(w, format, shown...) // a closed pipe ends the process
+}
+
+type inertArgument struct{ value any }
+
+// Format implements fmt.Formatter.
+func (a inertArgument) Format(w fmt.State, verb rune) {
+	fmt.Fprint(w, inert(fmt.Sprintf(fmt.FormatString(w, verb), a.value), ""))
 }
 
 // printText prints text of several lines.
@@ -43,3 +50,14 @@ func printJSON(w io.Writer, value any) error {
 	}
 	return err
 }
+
+// report prints the line if there is no error, and returns the error.
+func (p Process) report(err error, format string, args ...any) error {
+	if err == nil {
+		printf(p.Stdout, format+"\n", args...)
+	}
+	return err
+}
+
+// newTable lines up the cells between tabs, once it is flushed.
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }

@@ -24,8 +24,9 @@ func TestExamplePoliciesDoWhatTheySay(t *testing.T) {
 	}
 	sh := newShell(t, files)
 	for flags, want := range map[string]string{
-		"shell.json":                  "Verdict: ask",
-		"--policy sandbox shell.json": "Verdict: allow",
+		"shell.json": "Verdict: ask",
+		"--effect run --action call-mcp-tool --tool crm/delete_contact --mode read-only": "Verdict: deny",
+		"--policy sandbox shell.json":                                           "Verdict: allow",
 		"--policy sandbox --effect destroy --mode read-only":                    "Verdict: deny",
 		"--policy hands-off-prod shell.json":                                    "Verdict: deny",
 		"--policy hands-off-prod --effect read shell.json":                      "Verdict: allow",

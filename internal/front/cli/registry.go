@@ -3,9 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -83,37 +83,44 @@ func registryReloadCommand(p Process) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			done, err := a.Registered.Reload(ctx, a.LocalCall(ctx, operatingUser(), ""), reg, func(r registered.PinReview) bool { return p.acceptPins(ctx, r) })
+			done, err := a.Registered.Reload(ctx, a.LocalCall(ctx, operatingUser(), ""), reg, p.pinAccepter(ctx))
 			if err != nil {
 				return err
 			}
 			printf(p.Stdout, "Loaded. Entries: %d. Snapshot: %s\n", len(reg.Entries), reg.Snapshot)
-			elsewhere, err := p.pinElsewhere(ctx, a)
+			elsewhere, err := a.RepinOthers(ctx, operatingUser(), p.pinAccepter(ctx))
 			if err != nil {
 				return err
 			}
-			done.Blocked = append(done.Blocked, elsewhere...)
-			for _, why := range done.Blocked {
-				printf(p.Stdout, "Cannot run: %s\n", why)
-			}
-			if len(done.Blocked) > 0 {
-				return errFindings
-			}
-			return nil
+			return p.printBlocked(append(done.Blocked, elsewhere...))
 		}),
 	}, &path)
 }
 
-func (p Process) acceptPins(ctx context.Context, review registered.PinReview) bool {
-	printf(p.Stdout, "What %s depends on has changed:\n", review.Entry)
-	for _, line := range review.Lines {
-		printf(p.Stdout, "  %s\n", line)
+// printBlocked says why entries that were loaded cannot run, which is a finding.
+func (p Process) printBlocked(reasons []string) error {
+	for _, why := range reasons {
+		printf(p.Stdout, "Cannot run: %s\n", why)
 	}
-	if p.needPerson("accept") != nil {
-		return false
+	if len(reasons) > 0 {
+		return errFindings
 	}
-	printf(p.Stdout, "Type \"accept\" to let %s run with this: ", review.Entry)
-	return p.types(ctx, "accept")
+	return nil
+}
+
+// pinAccepter shows an entry's changed dependencies, and lets a person at a terminal accept them.
+func (p Process) pinAccepter(ctx context.Context) func(registered.PinReview) bool {
+	return func(review registered.PinReview) bool {
+		printf(p.Stdout, "What %s depends on has changed:\n", review.Entry)
+		for _, line := range review.Lines {
+			printf(p.Stdout, "  %s\n", line)
+		}
+		if p.needPerson("accept") != nil {
+			return false
+		}
+		printf(p.Stdout, "Type \"accept\" to let %s run with this: ", review.Entry)
+		return p.types(ctx, "accept")
+	}
 }
 
 func registryListCommand(p Process) *cobra.Command {
@@ -128,7 +135,7 @@ func registryListCommand(p Process) *cobra.Command {
 			if asJSON {
 				return printJSON(p.Stdout, loaded.Registry)
 			}
-			table := tabwriter.NewWriter(p.Stdout, 0, 0, 2, ' ', 0)
+			table := newTable(p.Stdout)
 			printf(table, "ID\tENABLED\tRISK\tSIDE EFFECTS\tAPPROVAL\tTITLE\n")
 			for _, e := range loaded.Entries {
 				printf(table, "%s\t%t\t%s\t%s\t%s\t%s\n", e.ID, e.Enabled, e.Risk, e.SideEffects, e.Approval, e.Title)
@@ -136,7 +143,7 @@ func registryListCommand(p Process) *cobra.Command {
 			return table.Flush()
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
@@ -236,4 +243,16 @@ func registryAddCommand(p Process) *cobra.Command {
 	cmd.Flags().StringVar(&id, "id", "", "the entry's id (default: from the workflow's name)")
 	cmd.Flags().BoolVar(&entryOnly, "entry", false, "print only the entry, to append to a file")
 	return cmd
+}
+
+// printFaults prints an error's faults, if it has any, one a line.
+func (p Process) printFaults(err error) error {
+	faults, ok := errors.AsType[registry.Faults](err)
+	if !ok {
+		return err
+	}
+	for _, fault := range faults {
+		printf(p.Stderr, "%s\n", fault.String())
+	}
+	return errFindings
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/base/textfile"
-	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/format/scenario"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
 	"github.com/sluice-mcp/sluice/internal/outside/engine"
@@ -89,7 +87,8 @@ func (r *rehearsal) run(ctx context.Context, a *app.App, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.print(call.Redactor, reports, later.several); err != nil {
+	// A single workflow has several reports if the earlier file held others too.
+	if err := r.print(call.Redactor, reports, later.several || len(reports) != 1); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(reports, func(report rehearsedFile) bool { return report.Verdict != rehearse.Passed }) {
@@ -113,22 +112,10 @@ func (r *rehearsal) earlierVersion(later *filesVersion) (*filesVersion, error) {
 	return earlier, err
 }
 
-// fileCall is a call that works on files alone, and so opens no database.
-func (p Process) fileCall(ctx context.Context, a *app.App) (call access.Call, err error) {
-	call = access.Call{Actor: "cli", Redactor: redact.NewRedactor(nil), OnProgress: func(message string) { printf(p.Stderr, "%s\n", message) }}
-	call.Catalog, err = p.catalog(ctx, a)
-	return call, err
-}
-
 // scenario reads the scenario's file, and lets the flags win over it.
-func (r *rehearsal) scenario() (scenario.Written, error) {
-	var written scenario.Written
+func (r *rehearsal) scenario() (written scenario.Written, err error) {
 	if r.scenarioPath != "" {
-		file, err := textfile.Read(r.scenarioPath)
-		if err != nil {
-			return written, err
-		}
-		written, err = scenario.Read(r.scenarioPath, file.Text)
+		written, err = readScenario(r.scenarioPath)
 		if err != nil {
 			return written, err
 		}
@@ -136,38 +123,21 @@ func (r *rehearsal) scenario() (scenario.Written, error) {
 	written.Message = cmp.Or(r.written.Message, written.Message)
 	written.TriggerNodeName = cmp.Or(r.written.TriggerNodeName, written.TriggerNodeName)
 	if r.dataPath != "" {
-		data, err := r.readJSON(r.dataPath)
+		written.Data, err = r.readJSON(r.dataPath)
 		if err != nil {
 			return written, err
 		}
-		written.Data = data
 	}
-	_, err := written.Parse()
+	_, err = written.Parse()
 	return written, err
 }
 
-func (p Process) readJSON(path string) (*jsontree.Value, error) {
-	read := textfile.Read
-	if path == stdinPath {
-		read = func(string) (*textfile.File, error) { return textfile.ReadFrom(p.Stdin, stdinName) }
-	}
-	file, err := read(path)
-	if err != nil {
-		return nil, err
-	}
-	value, err := jsontree.Parse(file.Text)
-	if err != nil {
-		return nil, problem.New(problem.InvalidArguments, "%s: %w", path, err)
-	}
-	return value, nil
-}
-
-func (r *rehearsal) print(redactor *redact.Redactor, reports []rehearsedFile, isFolder bool) error {
+func (r *rehearsal) print(redactor *redact.Redactor, reports []rehearsedFile, several bool) error {
 	var text strings.Builder
 	switch {
 	case r.format.value == "markdown":
 		writeRehearsalsMarkdown(&text, reports, redactor)
-	case r.format.value == "text" && isFolder:
+	case r.format.value == "text" && several:
 		for _, report := range reports {
 			printf(&text, "== %s\n", report.Path)
 			text.WriteString(report.text() + "\n")
@@ -176,7 +146,7 @@ func (r *rehearsal) print(redactor *redact.Redactor, reports []rehearsedFile, is
 		text.WriteString(reports[0].text())
 	default:
 		var answer any = reports
-		if !isFolder {
+		if !several {
 			answer = reports[0].Result
 		}
 		tree, err := jsontree.From(answer)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/outside/engine"
@@ -20,9 +19,7 @@ func (r *rehearsal) runBacktest(ctx context.Context, a *app.App, path string) er
 	if err != nil {
 		return err
 	}
-	call := a.LocalCall(ctx, "cli", "rehearse_workflow")
-	call.OnProgress = func(message string) { printf(r.Stderr, "%s\n", message) }
-	call.Catalog, err = r.catalog(ctx, a)
+	call, err := r.instanceCall(ctx, a, "rehearse_workflow")
 	if err != nil {
 		return err
 	}
@@ -35,20 +32,4 @@ func (r *rehearsal) runBacktest(ctx context.Context, a *app.App, path string) er
 		return err
 	}
 	return errFindings
-}
-
-func backtestText(result *rehearse.Backtested) string {
-	var text strings.Builder
-	b := result.Backtest
-	for _, d := range b.Differences {
-		printf(&text, "%d of %d: %s\n  for example execution %s\n", d.Count, b.Runs, d.Says, d.Example)
-	}
-	if b.MoreDifferences > 0 {
-		printf(&text, "and %d more differences\n", b.MoreDifferences)
-	}
-	for _, reason := range b.WhyInconclusive {
-		printf(&text, "%d of %d cannot be judged: %s\n  for example execution %s\n", reason.Count, b.Runs, reason.Says, reason.Example)
-	}
-	printf(&text, "%s: %s\n", string(result.Verdict), b.Message)
-	return text.String()
 }

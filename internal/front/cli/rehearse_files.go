@@ -29,8 +29,10 @@ func (p Process) readVersion(path, calleeFolder string) (*filesVersion, error) {
 	files, skipped, err := gitsync.ReadAll(path)
 	p.tellSkipped(skipped)
 	v := &filesVersion{root: filepath.Dir(path), files: files, several: len(files) > 1}
-	if v.isFolder = isFolder(path); v.isFolder {
-		v.root, v.several = path, true
+	if isFolder(path) {
+		v.root = path
+		v.isFolder = true
+		v.several = true
 	}
 	v.callees = gitsync.NewFolder(cmp.Or(calleeFolder, v.root))
 	return v, err

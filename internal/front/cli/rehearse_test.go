@@ -111,3 +111,13 @@ func TestRehearseHidesTheSecretsOfItsScenario(t *testing.T) {
 	out, _ := newShell(t, files).run(0, "rehearse orders.json --scenario env.yaml")
 	out.has("/orders/SLUICE_SECRET_").lacks("Env4Rt5")
 }
+
+func TestRehearseSaysWhyItDoesNotPass(t *testing.T) {
+	const stub = `{"name":"Stub","nodes":[{"name":"Wait","type":"n8n-nodes-base.noOp","typeVersion":1,"parameters":{}}],"connections":{}}`
+	tell := rehearsalFiles["tell.json"]
+	sh := newShell(t, map[string]string{"drafts/stub.json": stub, "tell.json": tell, "both.json": "[" + tell + "," + stub + "]"})
+	out, _ := sh.run(1, "rehearse drafts --format markdown")
+	out.has("**incomplete**", "It cannot be rehearsed: ")
+	out, _ = sh.run(1, "rehearse tell.json --against both.json")
+	out.has("(Stub)", "It has been removed.")
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/format/scenario"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
 	"github.com/sluice-mcp/sluice/internal/usecase/rehearse"
@@ -23,7 +24,7 @@ func rehearsalText(r *rehearse.Rehearsal) string {
 		printf(&text, "The caller gets %d %s\n", r.Response.Status, jsonOrNothing(r.Response.Body))
 	}
 	for _, output := range r.Output {
-		printf(&text, "%s gives %d item(s): %s\n", output.Node, output.Count, jsontree.NewArray(output.Sample...).String())
+		printf(&text, "%s gives %s: %s\n", output.Node, suggest.Count(output.Count, "item"), jsontree.NewArray(output.Sample...).String())
 	}
 	for _, p := range r.Problems {
 		printf(&text, "\nproblem: %s, item %d: %s (%s)\n", strings.TrimSpace(nodeIn(p.Node, p.Workflow)+" "+p.Parameter), p.Item, p.Message, p.Code)
@@ -107,7 +108,7 @@ func (r rehearsedFile) text() string {
 	case *rehearse.Backtested:
 		return backtestText(result)
 	}
-	return r.Message + "\n"
+	return inert(r.Message, "") + "\n"
 }
 
 func explorationText(e *rehearse.Exploration) string {
@@ -178,9 +179,25 @@ func writeRehearsalsMarkdown(w io.Writer, reports []rehearsedFile, redactor *red
 	}
 	markdownf(w, "\n")
 	for _, report := range reports {
-		if report.Result != nil {
+		if report.Outcome != outcomeUnchanged && report.Outcome != outcomeRemoved {
 			markdownf(w, "### %s\n\n", report.Path)
 			markdownBlock(w, redactor.Text(report.text()))
 		}
 	}
+}
+
+func backtestText(result *rehearse.Backtested) string {
+	var text strings.Builder
+	b := result.Backtest
+	for _, d := range b.Differences {
+		printf(&text, "%d of %d: %s\n  for example execution %s\n", d.Count, b.Runs, d.Says, d.Example)
+	}
+	if b.MoreDifferences > 0 {
+		printf(&text, "and %d more differences\n", b.MoreDifferences)
+	}
+	for _, reason := range b.WhyInconclusive {
+		printf(&text, "%d of %d cannot be judged: %s\n  for example execution %s\n", reason.Count, b.Runs, reason.Says, reason.Example)
+	}
+	printf(&text, "%s: %s\n", string(result.Verdict), b.Message)
+	return text.String()
 }

@@ -50,13 +50,10 @@ func (p Process) scan(ctx context.Context, a *app.App, r scan.Request) (*scan.Re
 	if a.Gate == nil {
 		return nil, n8n.NoInstance("a scan")
 	}
-	cat, err := a.Catalogs.Get(ctx, nil)
+	call, err := p.instanceCall(ctx, a, "n8n_audit_instance")
 	if err != nil {
 		return nil, err
 	}
-	call := a.LocalCall(ctx, "cli", "n8n_audit_instance")
-	call.Catalog = cat
-	call.OnProgress = func(message string) { printf(p.Stderr, "%s\n", message) }
 	return scan.Service{Logger: a.Logger}.Scan(ctx, call, r)
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"log/slog"
 
 	"github.com/spf13/cobra"
 
@@ -68,5 +67,5 @@ func (p Process) serveHTTP(ctx context.Context, listen string) error {
 	if err != nil {
 		return err
 	}
-	return httpserver.Run(ctx, c, settings, slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
+	return httpserver.Run(ctx, c, settings, p.logger(c))
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"log/slog"
@@ -9,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/app/config"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/outside/engine"
 	"github.com/sluice-mcp/sluice/internal/outside/hostconfig"
 )
 
@@ -30,7 +29,6 @@ type setup struct {
 	printOnly bool
 	noSkills  bool
 	forget    bool
-	lines     *bufio.Reader
 	// keyGiven says that the person gave an API key, rather than keeping the one in use.
 	keyGiven bool
 }
@@ -122,7 +120,6 @@ func (s *setup) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.lines = bufio.NewReader(s.Stdin)
 	connection, err := s.askConnection(ctx, c, hosts)
 	if err != nil {
 		return err
@@ -152,25 +149,38 @@ func (s *setup) run(ctx context.Context) (err error) {
 	return d.outcome()
 }
 
-// ask returns "" at the end of the input, and after an interrupt, which leaves the terminal as it was.
+// ask shows its question only at a terminal. The answer is "" at the end of the input, and after an interrupt.
 func (s *setup) ask(ctx context.Context, question string, secret bool) string {
-	if ctx.Err() != nil {
-		return ""
-	}
-	read := func() ([]byte, error) { return s.lines.ReadBytes('\n') }
-	if fd, ok := terminalOf(s.Stdin); ok {
+	if _, atTerminal := terminalOf(s.Stdin); atTerminal && ctx.Err() == nil {
 		printf(s.Stderr, "%s", question)
-		if state, err := term.GetState(fd); secret && err == nil {
-			read = func() ([]byte, error) { return term.ReadPassword(fd) }
-			defer func() { _ = term.Restore(fd, state); printf(s.Stderr, "\n") }()
+		if secret {
+			defer printf(s.Stderr, "\n") // Enter is not echoed either.
 		}
 	}
-	answer := make(chan []byte, 1)
-	go func() { line, _ := read(); answer <- line }()
-	select {
-	case line := <-answer:
-		return strings.TrimSpace(strings.TrimPrefix(string(line), "\ufeff"))
-	case <-ctx.Done():
-		return ""
+	read := s.readLine
+	if secret {
+		read = s.readHidden
 	}
+	answer, _ := read(ctx)
+	return strings.TrimSpace(answer)
+}
+
+// agrees asks a person at a terminal for a yes. Elsewhere the answer is no.
+func (s *setup) agrees(ctx context.Context, question string) bool {
+	_, atTerminal := terminalOf(s.Stdin)
+	return atTerminal && strings.HasPrefix(strings.ToLower(s.ask(ctx, question+" [y/N] ", false)), "y")
+}
+
+// offerEngine asks a person at a terminal whether to install the engine now.
+func (s *setup) offerEngine(ctx context.Context, d *doctor, a *app.App) {
+	const question = "Install n8n's engine now, so that the first rehearsal need not wait? It takes about 220 MB."
+	if !d.engine(ctx, a) || !s.agrees(ctx, question) {
+		return
+	}
+	info, err := a.Hub.Engines.Prepare(engine.Patient(ctx), engine.Need{Progress: s.tellProgress})
+	if err != nil {
+		d.fail("engine", err)
+		return
+	}
+	d.pass("engine", info.Name)
 }

@@ -49,7 +49,8 @@ func carried(c *config.Config) (map[string]string, error) {
 		if value == "" {
 			delete(values, name)
 		} else if isCarriedPath(name) {
-			if values[name], err = filepath.Abs(value); err != nil {
+			values[name], err = filepath.Abs(value)
+			if err != nil {
 				return nil, err
 			}
 		}

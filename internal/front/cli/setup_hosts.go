@@ -100,7 +100,7 @@ func installSkills(d *doctor, folder string) {
 
 // agreed asks a person at a terminal about a host that is installed.
 func (s *setup) agreed(ctx context.Context, h hostconfig.Host, root string) bool {
-	if _, interactive := terminalOf(s.Stdin); !interactive || !h.Installed() {
+	if !h.Installed() {
 		return false
 	}
 	question := "Add Sluice to " + h.Name
@@ -110,7 +110,7 @@ func (s *setup) agreed(ctx context.Context, h hostconfig.Host, root string) bool
 			question = "Move " + h.Name + " from " + other + " to " + root
 		}
 	}
-	return strings.HasPrefix(strings.ToLower(s.ask(ctx, question+"? [y/N] ", false)), "y")
+	return s.agrees(ctx, question+"?")
 }
 
 func (s *setup) printEntries(hosts []hostconfig.Host, entry hostconfig.Entry) error {

@@ -14,7 +14,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/control/gate"
 	"github.com/sluice-mcp/sluice/internal/format/suite"
 	"github.com/sluice-mcp/sluice/internal/outside/n8n"
-	"github.com/sluice-mcp/sluice/internal/usecase/gitsync"
 	"github.com/sluice-mcp/sluice/internal/usecase/suites"
 )
 
@@ -30,15 +29,15 @@ type testRun struct {
 	add, scenarioPath, executionID string
 
 	app *app.App
-	// instanceCall is made when it is first needed, as it opens the database.
-	instanceCall *access.Call
-	folders      map[string]*gitsync.Folder
+	// onInstance is made when it is first needed, as it opens the database.
+	onInstance *access.Call
+	folders    calleeFolders
 	// saved holds the files that this run has stored, by workflow id.
 	saved map[string]string
 }
 
 func testCommand(p Process) *cobra.Command {
-	t := &testRun{Process: p, format: reportFormat(), folders: map[string]*gitsync.Folder{}, saved: map[string]string{}}
+	t := &testRun{Process: p, format: reportFormat(), folders: calleeFolders{}, saved: map[string]string{}}
 	cmd := &cobra.Command{
 		Use:   "test [FILE|DIR...]",
 		Short: "Run test suites on workflow files, or on the drafts in n8n",
@@ -101,21 +100,21 @@ func (t *testRun) run(ctx context.Context, a *app.App, paths []string) error {
 
 // instance returns the call by which n8n and the stored suites are read.
 func (t *testRun) instance(ctx context.Context) (call access.Call, err error) {
-	if t.instanceCall != nil {
-		return *t.instanceCall, nil
+	if t.onInstance != nil {
+		return *t.onInstance, nil
 	}
 	if t.app.Suites == nil {
 		return call, n8n.NoInstanceOr("this", "To test files instead, pass --files DIR, or give the suite workflow: {file: …}.")
 	}
-	call = t.app.LocalCall(ctx, "cli", "n8n_manage_tests")
+	call = t.app.LocalCall(ctx, callActor, "n8n_manage_tests")
 	if !t.export && !t.history {
 		call.Catalog, err = t.catalog(ctx, t.app)
 		if err != nil {
 			return call, err
 		}
 	}
-	call.OnProgress = func(message string) { printf(t.Stderr, "%s\n", message) }
-	t.instanceCall = &call
+	call.OnProgress = t.tellProgress
+	t.onInstance = &call
 	return call, nil
 }
 

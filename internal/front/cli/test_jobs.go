@@ -3,12 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -52,10 +48,7 @@ func (t *testRun) findJobs(ctx context.Context, paths []string) (jobs []*testJob
 		jobs, err = readSuites(paths)
 	}
 	if err != nil {
-		for line := range strings.Lines(err.Error()) {
-			printf(t.Stderr, "sluice: %s\n", strings.TrimSuffix(line, "\n"))
-		}
-		return nil, errReported
+		return nil, err
 	}
 	if len(jobs) == 0 && (t.folder == "" || t.app.Suites != nil) {
 		jobs, err = t.stored(ctx)
@@ -75,63 +68,6 @@ func (t *testRun) findJobs(ctx context.Context, paths []string) (jobs []*testJob
 		return nil, missing
 	}
 	return jobs, nil
-}
-
-// suiteKey finds a suite's key, by which it differs from a registry or an overlay in a folder of workflows.
-var suiteKey = regexp.MustCompile(`\b(cases|workflow)["']?\s*:`)
-
-func looksLikeSuite(text []byte) bool { return suiteKey.Match(text) }
-
-func anyText([]byte) bool { return true }
-
-// readSuites reads the files, and the YAML files in and below the folders.
-func readSuites(paths []string) (jobs []*testJob, faults error) {
-	for _, path := range paths {
-		read := readSuite
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			read = readSuitesIn
-		}
-		found, err := read(path, anyText)
-		if err == nil && len(found) == 0 {
-			err = fmt.Errorf("%s holds no suite in a .yaml or .yml file", path)
-		}
-		jobs = append(jobs, found...)
-		faults = errors.Join(faults, err)
-	}
-	return jobs, faults
-}
-
-// readSuite gives no job for a text that is not wanted.
-func readSuite(path string, wanted func([]byte) bool) ([]*testJob, error) {
-	file, err := textfile.Read(path)
-	if err != nil || !wanted(file.Text) {
-		return nil, err
-	}
-	s, err := suite.Parse(path, file.Text)
-	if err != nil {
-		return nil, err
-	}
-	return []*testJob{{path: path, file: file, suite: s, name: s.Name}}, nil
-}
-
-func readSuitesIn(dir string, wanted func([]byte) bool) (jobs []*testJob, faults error) {
-	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == "." {
-			return err
-		}
-		hidden := strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"
-		if entry.IsDir() && hidden {
-			return fs.SkipDir
-		}
-		kind := strings.ToLower(filepath.Ext(path))
-		if !entry.IsDir() && !hidden && (kind == ".yaml" || kind == ".yml") {
-			found, err := readSuite(filepath.Join(dir, path), wanted)
-			jobs = append(jobs, found...)
-			faults = errors.Join(faults, err)
-		}
-		return nil
-	})
-	return jobs, errors.Join(faults, err)
 }
 
 func (t *testRun) stored(ctx context.Context) (jobs []*testJob, err error) {
@@ -181,15 +117,8 @@ func (t *testRun) locate(ctx context.Context, job *testJob) (err error) {
 	}
 	job.inFile = found.Workflow
 	job.name = found.Workflow.Name()
-	job.target = suites.InFile(job.call, found.Path, found.Workflow, t.folderAt(cmp.Or(t.folder, filepath.Dir(found.Path))).Find)
+	job.target = suites.InFile(job.call, found.Path, found.Workflow, t.folders.at(cmp.Or(t.folder, filepath.Dir(found.Path))).Find)
 	return nil
-}
-
-func (t *testRun) folderAt(dir string) *gitsync.Folder {
-	if t.folders[dir] == nil {
-		t.folders[dir] = gitsync.NewFolder(dir)
-	}
-	return t.folders[dir]
 }
 
 // fileOf reads the file that a suite names, or finds its workflow in the folder of --files.
@@ -203,7 +132,7 @@ func (t *testRun) fileOf(job *testJob) (found gitsync.Located, err error) {
 		found.Workflow, err = gitsync.ReadWorkflow(found.Path)
 		return found, err
 	}
-	folder := t.folderAt(t.folder)
+	folder := t.folders.at(t.folder)
 	found, err = folder.Locate(job.suite.ID, job.name)
 	if err == nil && found.Workflow == nil && job.name != "" {
 		found, err = folder.Locate("", job.name)
@@ -247,11 +176,7 @@ func (t *testRun) newCase(ctx context.Context, job *testJob) (*suite.Case, error
 
 func (t *testRun) newScenario(ctx context.Context, job *testJob) (scenario.Written, error) {
 	if t.scenarioPath != "" {
-		file, err := textfile.Read(t.scenarioPath)
-		if err != nil {
-			return scenario.Written{}, err
-		}
-		return scenario.Read(t.scenarioPath, file.Text)
+		return readScenario(t.scenarioPath)
 	}
 	call, draft, err := t.draftOf(ctx, job)
 	if err != nil {

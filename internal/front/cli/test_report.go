@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/format/suite"
@@ -129,7 +128,7 @@ func (t *testRun) printHistory(ctx context.Context, jobs []*testJob) error {
 
 func historyTable(history []suites.Score) string {
 	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	table := newTable(&text)
 	printf(table, "WHEN\tVERSION\tPASSED\tNODES\tBRANCHES\tBREAKS NOTICED\n")
 	for _, s := range history {
 		passed := suite.Count{Covered: s.Cases - len(s.Failed), Of: s.Cases}

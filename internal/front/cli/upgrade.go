@@ -54,7 +54,7 @@ func upgradeCommand(p Process) *cobra.Command {
 	flags.StringVar(&u.workflowID, "workflow", "", "only the workflow of the instance with this id")
 	flags.BoolVar(&u.SkipProof, "no-proof", false, "do not compare the old and the new version, which is much quicker")
 	flags.BoolVar(&u.AcceptDifferences, "accept-differences", false, "keep a rewrite even if it is seen to behave differently")
-	flags.BoolVar(&u.json, "json", false, "print JSON")
+	jsonFlag(cmd, &u.json)
 	return cmd
 }
 
@@ -84,13 +84,10 @@ func (u *upgrading) instance(ctx context.Context, a *app.App) (*refactor.Upgrade
 	if a.Gate == nil {
 		return nil, n8n.NoInstanceOr("an upgrade of the drafts", "Without an n8n, name files or folders.")
 	}
-	cat, err := u.catalog(ctx, a)
+	call, err := u.instanceCall(ctx, a, "n8n_autofix_workflow")
 	if err != nil {
 		return nil, err
 	}
-	call := a.LocalCall(ctx, "cli", "n8n_autofix_workflow")
-	call.Catalog = cat
-	call.OnProgress = func(message string) { printf(u.Stderr, "%s\n", message) }
 	return a.Refactor.UpgradeStored(ctx, call, refactor.StoredUpgrade{UpgradeOptions: u.UpgradeOptions, ID: u.workflowID, Save: u.write})
 }
 

@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
+	"fmt"
 	"slices"
-	"time"
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/textfile"
@@ -14,13 +12,9 @@ import (
 	"github.com/sluice-mcp/sluice/internal/format/workfile"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
-	"github.com/sluice-mcp/sluice/internal/usecase/gitsync"
 	"github.com/sluice-mcp/sluice/internal/usecase/proof"
 	"github.com/sluice-mcp/sluice/internal/usecase/refactor"
 )
-
-// progressEvery is the time between two lines of progress.
-const progressEvery = time.Second
 
 func (u *upgrading) files(ctx context.Context, a *app.App, paths []string) (*refactor.UpgradeReport, error) {
 	cat, err := u.catalog(ctx, a)
@@ -30,14 +24,11 @@ func (u *upgrading) files(ctx context.Context, a *app.App, paths []string) (*ref
 	report := refactor.NewUpgradeReport(u.Release)
 	callees := calleeFolders{}
 	files := workfile.FindWithCode(paths)
-	told := time.Now()
+	tellProgress := u.sparseProgress()
 	var skipped []string
 	for i, found := range files {
-		if time.Since(told) > progressEvery {
-			printf(u.Stderr, "Checked %d of %d files\n", i, len(files))
-			told = time.Now()
-		}
-		call := access.Call{Actor: "cli", Catalog: cat, Redactor: redact.NewRedactor(nil)}
+		tellProgress(fmt.Sprintf("Checked %d of %d files", i, len(files)))
+		call := access.Call{Actor: callActor, Catalog: cat, Redactor: redact.NewRedactor(nil)}
 		upgrades, err := u.file(ctx, found, call, proof.ForFile(ctx, a.Rehearser, call, callees.of(found.Path, paths).Find))
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -58,29 +49,6 @@ func (u *upgrading) files(ctx context.Context, a *app.App, paths []string) (*ref
 		return nil, errors.New("no *.json, *.js or *.ts file there holds a workflow")
 	}
 	return report, nil
-}
-
-// calleeFolders are the folders in which sub-workflows are looked for, each read at most once.
-type calleeFolders map[string]*gitsync.Folder
-
-// of is the folder among the paths that holds a file, or else the file's own.
-func (c calleeFolders) of(file string, paths []string) *gitsync.Folder {
-	dir := filepath.Dir(file)
-	for _, path := range paths {
-		if below, err := filepath.Rel(path, file); err == nil && filepath.IsLocal(below) && isFolder(path) {
-			dir = path
-			break
-		}
-	}
-	if c[dir] == nil {
-		c[dir] = gitsync.NewFolder(dir)
-	}
-	return c[dir]
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func (u *upgrading) file(ctx context.Context, found workfile.Found, call access.Call, prover *proof.Prover) ([]*refactor.Upgrade, error) {

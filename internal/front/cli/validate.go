@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/google/uuid"
@@ -14,8 +14,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/analysis/repair"
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
-	"github.com/sluice-mcp/sluice/internal/base/suggest"
-	"github.com/sluice-mcp/sluice/internal/base/textfile"
 	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/format/workfile"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
@@ -24,28 +22,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/usecase/proof"
 	"github.com/sluice-mcp/sluice/internal/usecase/workflows"
 )
-
-const (
-	stdinPath = "-"
-	stdinName = "<stdin>"
-)
-
-// choice is a flag that takes one of a few words.
-type choice struct {
-	value string
-	among []string
-}
-
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return "word" }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.among, value) {
-		return fmt.Errorf("the choices are %s", suggest.List(c.among))
-	}
-	c.value = value
-	return nil
-}
 
 // validation is one run of sluice validate.
 type validation struct {
@@ -102,10 +78,11 @@ func validateCommand(p Process) *cobra.Command {
 }
 
 func (v *validation) run(ctx context.Context, a *app.App, paths []string) (err error) {
-	if v.cat, err = v.catalog(ctx, a); err != nil {
+	v.cat, err = v.catalog(ctx, a)
+	if err != nil {
 		return err
 	}
-	call := access.Call{Actor: "cli", Catalog: v.cat, Redactor: redact.NewRedactor(nil)}
+	call := access.Call{Actor: callActor, Catalog: v.cat, Redactor: redact.NewRedactor(nil)}
 	v.worsens = a.Rehearser.Worsens(ctx, call)
 	callees := calleeFolders{}
 	var r validateReport
@@ -113,8 +90,8 @@ func (v *validation) run(ctx context.Context, a *app.App, paths []string) (err e
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		v.compare = proof.ForFile(ctx, a.Rehearser, call, callees.of(found.Path, nil).Find).Compare
-		file := fileReport{Path: found.Path}
+		v.compare = proof.ForFile(ctx, a.Rehearser, call, callees.at(filepath.Dir(found.Path)).Find).Compare
+		file := fileReport{Path: inputName(found.Path)}
 		if err := v.file(ctx, found, &file); errors.Is(err, workfile.ErrNoWorkflow) && !found.Named {
 			r.Summary.Skipped++
 		} else {
@@ -140,16 +117,10 @@ func (v *validation) run(ctx context.Context, a *app.App, paths []string) (err e
 
 // file checks one file as it is after any fixes. If they cannot be saved, it is checked as it was.
 func (v *validation) file(ctx context.Context, found workfile.Found, report *fileReport) (err error) {
-	var source *textfile.File
-	switch {
-	case found.Err != nil:
+	if found.Err != nil {
 		return found.Err
-	case found.Path == stdinPath:
-		report.Path = stdinName
-		source, err = textfile.ReadFrom(v.Stdin, stdinName)
-	default:
-		source, err = textfile.Read(found.Path)
 	}
+	source, err := v.readInput(found.Path)
 	if err != nil {
 		return err
 	}
@@ -175,7 +146,8 @@ func (v *validation) file(ctx context.Context, found workfile.Found, report *fil
 		if fixed, fixes, err := v.repair(doc, unlessInterrupted(ctx, save)); err != nil {
 			unsaved = problem.New(problem.OperationFailed, "not fixed: %w", err).WithHint("%s", problem.From(err).Hint)
 		} else {
-			doc, report.Fixes = fixed, fixes
+			doc = fixed
+			report.Fixes = fixes
 		}
 	}
 	report.Workflows, err = v.check(doc)

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/format/sarif"
 )
 
@@ -83,7 +84,8 @@ func (r *validateReport) add(file fileReport, failure error) {
 			s.Fixable += oneIf(f.Fixable == check.High || f.Fixable == check.Medium)
 		}
 	}
-	r.Files, r.Valid = append(r.Files, file), s.Errors+s.Failures == 0
+	r.Files = append(r.Files, file)
+	r.Valid = s.Errors+s.Failures == 0
 }
 
 func oneIf(condition bool) int {
@@ -97,7 +99,9 @@ func describeFailure(err error) *finding {
 	told := problem.From(err)
 	f := &finding{Code: failureCode, Severity: check.Error, Message: told.Message}
 	if syntax, ok := errors.AsType[*jsontree.SyntaxError](err); ok {
-		f.Line, f.Column, f.Message = syntax.Line, syntax.Column, syntax.Cause
+		f.Line = syntax.Line
+		f.Column = syntax.Column
+		f.Message = syntax.Cause
 	} else if path, ok := errors.AsType[*fs.PathError](err); ok {
 		f.Message = strings.Replace(f.Message, path.Error(), path.Err.Error(), 1)
 	}
@@ -187,24 +191,19 @@ func (r *validateReport) printSARIF(out io.Writer) error {
 }
 
 func (r *validateReport) summary(fixing bool) string {
-	count := func(n int, noun string) string {
-		return fmt.Sprintf("%d %s%s", n, noun, strings.Repeat("s", oneIf(n != 1)))
-	}
 	s := r.Summary
-	text := fmt.Sprintf("Checked %s: %s, %s.", count(s.Workflows, "workflow"), count(s.Errors, "error"), count(s.Warnings, "warning"))
-	for _, part := range []struct {
-		n            int
-		format, noun string
-	}{
-		{s.Fixed, " Fixed %s.", "finding"},
-		{s.Fixable * oneIf(!fixing), " --fix can mend %s.", "finding"},
-		{s.Fragments, " Took %s for copied nodes.", "workflow"},
-		{s.Skipped, " Skipped %s without a workflow.", "file"},
-		{s.Failures, " Failed on %s.", "path"},
-	} {
-		if part.n > 0 {
-			text += fmt.Sprintf(part.format, count(part.n, part.noun))
+	text := fmt.Sprintf("Checked %s: %s, %s.", suggest.Count(s.Workflows, "workflow"), suggest.Count(s.Errors, "error"), suggest.Count(s.Warnings, "warning"))
+	ifAny := func(format string, n int, noun string) {
+		if n > 0 {
+			text += fmt.Sprintf(format, suggest.Count(n, noun))
 		}
 	}
+	ifAny(" Fixed %s.", s.Fixed, "finding")
+	if !fixing {
+		ifAny(" --fix can mend %s.", s.Fixable, "finding")
+	}
+	ifAny(" Took %s for copied nodes.", s.Fragments, "workflow")
+	ifAny(" Skipped %s without a workflow.", s.Skipped, "file")
+	ifAny(" Failed on %s.", s.Failures, "path")
 	return text
 }

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/sluice-mcp/sluice/internal/base/textfile"
+	"github.com/sluice-mcp/sluice/internal/format/suite"
+)
+
+// suiteKey finds a suite's key, by which it differs from a registry or an overlay in a folder of workflows.
+var suiteKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(cases|workflow)["']?\s*:`) })
+
+func looksLikeSuite(text []byte) bool { return suiteKey().Match(text) }
+
+func anyText([]byte) bool { return true }
+
+// readSuites reads the files, and the YAML files in and below the folders.
+func readSuites(paths []string) (jobs []*testJob, faults error) {
+	for _, path := range paths {
+		read := readSuite
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			read = readSuitesIn
+		}
+		found, err := read(path, anyText)
+		if err == nil && len(found) == 0 {
+			err = fmt.Errorf("%s holds no suite in a .yaml or .yml file", path)
+		}
+		jobs = append(jobs, found...)
+		faults = errors.Join(faults, err)
+	}
+	return jobs, faults
+}
+
+// readSuite gives no job for a text that is not wanted.
+func readSuite(path string, wanted func([]byte) bool) ([]*testJob, error) {
+	file, err := textfile.Read(path)
+	if err != nil || !wanted(file.Text) {
+		return nil, err
+	}
+	s, err := suite.Parse(path, file.Text)
+	if err != nil {
+		return nil, err
+	}
+	return []*testJob{{path: path, file: file, suite: s, name: s.Name}}, nil
+}
+
+func readSuitesIn(dir string, wanted func([]byte) bool) (jobs []*testJob, faults error) {
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == "." {
+			return err
+		}
+		hidden := strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"
+		if entry.IsDir() && hidden {
+			return fs.SkipDir
+		}
+		kind := strings.ToLower(filepath.Ext(path))
+		if !entry.IsDir() && !hidden && (kind == ".yaml" || kind == ".yml") {
+			found, err := readSuite(filepath.Join(dir, path), wanted)
+			jobs = append(jobs, found...)
+			faults = errors.Join(faults, err)
+		}
+		return nil
+	})
+	return jobs, errors.Join(faults, err)
+}
