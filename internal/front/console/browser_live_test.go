@@ -4,7 +4,6 @@ package console_test
 
 import (
 	"fmt"
-	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -171,7 +170,8 @@ func byKeyboard(t *testing.T, b browsertest.Browser) {
 		v.Use(screen)
 		v.Open(v.home)
 		tabTo(t, b, "a.row")
-		v.Do(chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS(".tools")))
+		v.Do(chromedp.KeyEvent(kb.Enter))
+		v.WaitFor(".tools")
 		tabTo(t, b, ".drawing")
 		size := browsertest.Eval[float64](b, namePixels)
 		v.Do(chromedp.KeyEvent("+"))
@@ -188,7 +188,8 @@ func byKeyboard(t *testing.T, b browsertest.Browser) {
 	tabTo(t, b, "textarea")
 	v.Do(chromedp.KeyEvent("Not before Monday"))
 	tabTo(t, b, "[value=reject]")
-	v.Do(chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS("#ending")))
+	v.Do(chromedp.KeyEvent(kb.Enter))
+	v.WaitFor("#ending")
 	if note := v.wantState(id, operation.Rejected).Decision.Note; note != "Not before Monday" {
 		t.Errorf("the note is %q", note)
 	}
@@ -236,7 +237,7 @@ func endings(t *testing.T, b browsertest.Browser) {
 	v.Follow("[value=approve]", "#decision")
 	v.Open(v.home)
 	v.See("standing", "Standing approvals", "Order desk")
-	v.Do(chromedp.Click(chromedp.CSS("#standing button")), chromedp.WaitNotPresent(chromedp.CSS("#standing")))
+	v.Follow("#standing button", "#requests:not(:has(#standing))")
 
 	failure := &diagnose.Failure{Cause: diagnose.Cause{Node: "Book shipping", Message: "The service refused the parcel"}}
 	run := sure(jsontree.From(runs.RunOutcome{Execution: &diagnose.Report{ExecutionID: "7", WorkflowID: workflow, Failure: failure}}))
@@ -266,17 +267,18 @@ func batch(t *testing.T, b browsertest.Browser) {
 func doubleClicks(t *testing.T, b browsertest.Browser) {
 	v := serve(b, newRig(t))
 	workflow, id := v.askAboutOrders()
-	// n8n takes long enough for the second click to fall on the same page.
-	v.n8n.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method != http.MethodGet {
-			time.Sleep(time.Second)
-		}
-		next.ServeHTTP(w, r)
-	})
+	// Both clicks come in one turn of the page, so the second always falls on the same page.
 	clickTwice := func(button string, next chromedp.CSS) {
-		v.Do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`for (const detail of [1, 2]) {
-			setTimeout(() => document.querySelector(%q).dispatchEvent(new MouseEvent("click", {detail, bubbles: true, cancelable: true})), 200 * detail);
-		}`, button)), chromedp.WaitVisible(next))
+		sent := browsertest.Eval[int](b, fmt.Sprintf(`{
+			let sent = 0;
+			addEventListener("submit", () => sent++);
+			for (const detail of [1, 2]) document.querySelector(%q).dispatchEvent(new MouseEvent("click", {detail, bubbles: true, cancelable: true}));
+			sent;
+		}`, button))
+		if sent != 1 {
+			t.Errorf("a double click on %s sent its form %d times", button, sent)
+		}
+		v.WaitFor(next)
 	}
 	v.request(id)
 	clickTwice("[value=apply]", ".outcome")
@@ -295,7 +297,8 @@ func typedSecret(t *testing.T, b browsertest.Browser) {
 	v.Follow(".decide .button", "[name=secret]")
 	v.See("secret", "Shop key")
 	tabTo(t, b, "[name=secret]")
-	v.Do(chromedp.KeyEvent("typed-by-hand"+kb.Enter), chromedp.WaitVisible(chromedp.CSS("[value=apply]")))
+	v.Do(chromedp.KeyEvent("typed-by-hand" + kb.Enter))
+	v.WaitFor("[value=apply]")
 	v.Follow("[value=apply]", ".outcome")
 	v.Want(`!document.documentElement.outerHTML.includes("typed-by-hand")`)
 	v.wantState(id, operation.Succeeded)

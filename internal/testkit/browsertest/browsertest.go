@@ -2,6 +2,7 @@
 package browsertest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -94,12 +95,41 @@ func Eval[T any](b Browser, script string) T {
 	return Get(b, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 }
 
-// Want checks that JavaScript gives true.
+// Want waits until JavaScript gives true. A page answers a key, a click or a new size only after the step has returned.
 func (b Browser) Want(script string) {
 	b.t.Helper()
-	if !Eval[bool](b, "Boolean("+script+")") {
-		b.t.Errorf("this is not so: %s", script)
+	b.await(func(ctx context.Context) error {
+		holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool]("Boolean("+script+")"))
+		if err == nil && !holds {
+			return fmt.Errorf("this is not so: %s", script)
+		}
+		return err
+	})
+}
+
+// await tries a check until it passes. Any error is tried again, as a page that is being replaced answers with one.
+func (b Browser) await(check func(context.Context) error) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	var last error
+	for {
+		err := check(ctx)
+		if err == nil {
+			return
+		}
+		if ctx.Err() != nil {
+			b.t.Fatal(cmp.Or(last, err))
+		}
+		last = err
+		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+// WaitFor waits until an element can be seen, on a page whose scripts have run.
+func (b Browser) WaitFor(element chromedp.CSS) {
+	b.t.Helper()
+	b.Want(fmt.Sprintf(`document.readyState === "complete" && document.querySelector(%q)?.checkVisibility()`, element))
 }
 
 // Open loads a page.
@@ -111,7 +141,8 @@ func (b Browser) Open(address string) {
 // Follow clicks, and waits for an element that is not to be seen before the click.
 func (b Browser) Follow(target, next chromedp.CSS) {
 	b.t.Helper()
-	b.Do(chromedp.Click(target), chromedp.WaitVisible(next))
+	b.Do(chromedp.Click(target))
+	b.WaitFor(next)
 }
 
 // Use switches to a screen.
@@ -119,17 +150,22 @@ func (b Browser) Use(s Screen) {
 	b.t.Helper()
 	b.Do(chromedp.EmulateViewport(s.Width, s.Height))
 	Call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: s.Scheme}}})
+	b.Want(fmt.Sprintf(`matchMedia("(width: %dpx) and (prefers-color-scheme: %s)").matches`, s.Width, s.Scheme))
 }
 
-// Shows checks that an element has the texts where they can be seen.
+// Shows waits until an element has the texts where they can be seen.
 func (b Browser) Shows(element chromedp.CSS, texts ...string) {
 	b.t.Helper()
-	shown := Get(b, chromedp.Text(element))
-	for _, text := range texts {
-		if !strings.Contains(shown, text) {
-			b.t.Errorf("%s lacks %q:\n%s", element, text, shown)
+	script := fmt.Sprintf(`((element) => element?.checkVisibility() ? element.innerText : "")(document.querySelector(%q))`, element)
+	b.await(func(ctx context.Context) error {
+		shown, err := chromedp.Run(ctx, chromedp.Evaluate[string](script))
+		for _, text := range texts {
+			if err == nil && !strings.Contains(shown, text) {
+				return fmt.Errorf("%s lacks %q:\n%s", element, text, shown)
+			}
 		}
-	}
+		return err
+	})
 }
 
 // See checks a page's text, and that on each screen it fits and axe-core finds nothing serious. It ends on the Desktop.
