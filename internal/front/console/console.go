@@ -9,48 +9,12 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/app"
-	"github.com/sluice-mcp/sluice/internal/control/approval"
-	"github.com/sluice-mcp/sluice/internal/control/identity"
 	"github.com/sluice-mcp/sluice/internal/front/signin"
 	"github.com/sluice-mcp/sluice/internal/transform/draw"
 )
-
-// Sessions says who is signed in.
-type Sessions interface {
-	// Session returns the request's session. For a stranger the error is a *Refusal that says how to sign in.
-	Session(*http.Request) (*Session, error)
-}
-
-// Session is a person who is signed in.
-type Session struct {
-	// Person is the name under which their decisions are recorded.
-	Person string
-	// Inbox holds the operations that they see, and its store the audit trail.
-	Inbox *approval.Inbox
-	// CSRF is a secret of this session, which every form must send back.
-	CSRF string
-	// Caller and Member are nil for a single user. Member and Inbox are nil on a team's pages outside any organisation.
-	Caller *identity.Caller
-	Member *identity.Membership
-
-	// auth checks a team member's passkey.
-	auth *signin.Auth
-	// names has a team's people by id, and members those of this organisation.
-	names   map[string]string
-	members []string
-	// productions is true for the name of each environment that is marked so.
-	productions map[string]bool
-}
-
-// Refusal is an error with a page of its own.
-type Refusal struct {
-	Status      int
-	Title, Text string
-}
-
-func (r *Refusal) Error() string { return r.Title + ". " + r.Text }
 
 // Options are what a Console needs.
 type Options struct {
@@ -87,7 +51,7 @@ func New(o Options) *Console {
 			http.ServeFileFS(w, r, assets, "assets/"+name)
 		})
 	}
-	for pattern, page := range map[string]func(http.ResponseWriter, *http.Request, *Session) error{
+	for pattern, page := range map[string]pageFunc{
 		"GET /{$}":                         c.pending,
 		"GET /incidents":                   c.incidents,
 		"GET /incidents/{id}":              c.incident,
@@ -107,31 +71,45 @@ func New(o Options) *Console {
 		"GET /operations/{id}/secrets":     c.secretsForm,
 		"POST /operations/{id}/secrets":    c.keepSecrets,
 		"POST /operations/{id}":            c.decide,
-		"GET /": func(http.ResponseWriter, *http.Request, *Session) error {
-			return errNoPage
-		},
+		"GET /":                            noPage,
 	} {
-		c.routes.HandleFunc(strings.Replace(pattern, "/", o.Base, 1), func(w http.ResponseWriter, r *http.Request) {
-			if r.Method == http.MethodPost {
-				// A second click or a closed tab drops the connection, which must not stop a run that the person has applied.
-				r = r.WithContext(context.WithoutCancel(r.Context()))
-			}
-			s, err := c.Sessions.Session(r)
-			if err == nil {
-				err = c.checkForm(w, r, s)
-			}
-			if err == nil && s.Inbox != nil {
-				s, err = c.withEnvironments(r.Context(), s)
-			}
-			if err == nil {
-				err = page(w, r, s)
-			}
-			if err != nil {
-				c.fail(w, s, err)
-			}
-		})
+		c.routes.Handle(strings.Replace(pattern, "/", o.Base, 1), c.forSession(page))
 	}
 	return c
+}
+
+// pageFunc serves a page, or takes a form, for someone who is signed in.
+type pageFunc = func(http.ResponseWriter, *http.Request, *Session) error
+
+func noPage(http.ResponseWriter, *http.Request, *Session) error { return errNoPage }
+
+func (c *Console) forSession(serve pageFunc) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s, err := c.Sessions.Session(r)
+		if err != nil {
+			c.fail(w, nil, err)
+			return
+		}
+		c.serveAs(w, r, s, serve)
+	})
+}
+
+// serveAs is the way to every page that needs a session, so that no form goes unchecked.
+func (c *Console) serveAs(w http.ResponseWriter, r *http.Request, s *Session, serve pageFunc) {
+	if r.Method == http.MethodPost {
+		// A second click or a closed tab drops the connection, which must not stop a run that the person has applied.
+		r = r.WithContext(context.WithoutCancel(r.Context()))
+	}
+	err := c.checkForm(w, r, s)
+	if err == nil && s.Inbox != nil {
+		s, err = c.withEnvironments(r.Context(), s)
+	}
+	if err == nil {
+		err = serve(w, r, s)
+	}
+	if err != nil {
+		c.fail(w, s, err)
+	}
 }
 
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -154,10 +132,15 @@ func (c *Console) checkForm(w http.ResponseWriter, r *http.Request, s *Session) 
 	return nil
 }
 
-func protect(h http.Header) {
+// contentPolicy lets a page use the console's own files, and of inline styles only that of the drawings.
+var contentPolicy = sync.OnceValue(func() string {
 	style := sha256.Sum256([]byte(draw.Style))
-	h.Set("Content-Security-Policy", "default-src 'none'; style-src 'self' 'sha256-"+base64.StdEncoding.EncodeToString(style[:])+"'; "+
-		"script-src 'self'; connect-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+	return "default-src 'none'; style-src 'self' 'sha256-" + base64.StdEncoding.EncodeToString(style[:]) + "'; " +
+		"script-src 'self'; connect-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+})
+
+func protect(h http.Header) {
+	h.Set("Content-Security-Policy", contentPolicy())
 	h.Set("X-Frame-Options", "DENY")
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Cross-Origin-Opener-Policy", "same-origin")

@@ -16,13 +16,24 @@ type place struct {
 	Production bool
 }
 
+func newPlace(environment, instance string, production bool) place {
+	at := place{Host: instance, Production: production}
+	if environment != app.DefaultEnvironment {
+		at.Name = environment
+	}
+	if address, err := url.Parse(instance); err == nil {
+		at.Host = address.Host + address.Path
+	}
+	return at
+}
+
 // withEnvironments returns a copy of the session, for one request, that knows which environments are production.
 func (c *Console) withEnvironments(ctx context.Context, s *Session) (*Session, error) {
-	db, err := s.Inbox.Store(ctx)
+	org, err := s.organization(ctx)
 	if err != nil {
 		return s, err
 	}
-	all, err := c.Hub.Environments(ctx, db.Organization())
+	all, err := c.Hub.Environments(ctx, org)
 	own := *s
 	own.productions = map[string]bool{}
 	for _, e := range all {
@@ -33,24 +44,17 @@ func (c *Console) withEnvironments(ctx context.Context, s *Session) (*Session, e
 
 // Place is where an operation happens.
 func (p page) Place(op *operation.Operation) place {
-	at := place{Name: operation.EnvironmentName(op.Environment), Host: op.Instance}
-	at.Production = p.Session.productions[at.Name]
-	if at.Name == app.DefaultEnvironment {
-		at.Name = ""
-	}
-	if address, err := url.Parse(op.Instance); err == nil {
-		at.Host = address.Host + address.Path
-	}
-	return at
+	name := operation.EnvironmentName(op.Environment)
+	return newPlace(name, op.Instance, p.Session.productions[name])
 }
 
 // appFor returns the App whose catalogue and redactor fit an operation. For an environment that is gone, the server's own must do.
 func (c *Console) appFor(ctx context.Context, s *Session, op *operation.Operation) (a *app.App, release func(), err error) {
-	db, err := s.Inbox.Store(ctx)
+	org, err := s.organization(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	e, err := c.Hub.Environment(ctx, db.Organization(), operation.EnvironmentName(op.Environment))
+	e, err := c.Hub.Environment(ctx, org, operation.EnvironmentName(op.Environment))
 	if problem.Is(err, problem.EnvironmentNotFound) || err == nil && e.Archived {
 		return c.Hub.Root(), func() {}, nil
 	}

@@ -8,12 +8,10 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/health"
 	"github.com/sluice-mcp/sluice/internal/app"
-	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/usecase/incidents"
 )
 
@@ -24,15 +22,12 @@ const (
 	chartsPerPage = 24
 )
 
-// SeesIncidents reports whether the person's roles let them know of the instance's workflows.
-func (s *Session) SeesIncidents() bool { return s.Inbox != nil && incidents.MaySee(s.Inbox.Member) }
-
 // boards returns the records of the environments in the person's scope, or of the one that the request names.
 func (c *Console) boards(r *http.Request, s *Session) ([]app.Board, error) {
 	if !s.SeesIncidents() {
 		return nil, &Refusal{http.StatusForbidden, "Incidents are not shown to you", "They are for authors, approvers and admins."}
 	}
-	db, err := s.Inbox.Store(r.Context())
+	org, err := s.organization(r.Context())
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +35,7 @@ func (c *Console) boards(r *http.Request, s *Session) ([]app.Board, error) {
 	if s.Member != nil {
 		actor = s.Member.PrincipalID
 	}
-	boards, err := c.Hub.Boards(r.Context(), db.Organization(), s.Inbox.Member, actor)
+	boards, err := c.Hub.Boards(r.Context(), org, s.Inbox.Member, actor)
 	name := r.FormValue("environment")
 	return slices.DeleteFunc(boards, func(b app.Board) bool { return name != "" && b.Environment.Name != name }), err
 }
@@ -104,14 +99,7 @@ type workflowCard struct {
 }
 
 func placeOf(b app.Board) place {
-	at := place{Name: b.Environment.Name, Host: b.Instance, Production: b.Environment.Production}
-	if at.Name == app.DefaultEnvironment {
-		at.Name = ""
-	}
-	if address, err := url.Parse(b.Instance); err == nil {
-		at.Host = address.Host + address.Path
-	}
-	return at
+	return newPlace(b.Environment.Name, b.Instance, b.Environment.Production)
 }
 
 // workflowPage is the address, below the console's, of one workflow's incidents.
@@ -148,11 +136,7 @@ func (c *Console) lastLookAt(b app.Board, s *Session) lastLook {
 	look.Stale = time.Since(b.LookedAt) > max(staleAfter, 3*c.Hub.Config.WatchEvery)
 	if f := b.Failure; f != nil {
 		look.FailingSince = f.Since
-		look.Failure = strings.TrimSpace(sentence(f.Message) + " " + f.Hint)
-		// The cause may name a workflow that is outside the person's scope.
-		if vague := access.Vague(f.Err()); vague != nil && !s.Audits() {
-			look.Failure = sentence(vague.Message) + " Sluice's log has the cause."
-		}
+		look.Failure = causeFor(s, f.Err())
 	}
 	return look
 }

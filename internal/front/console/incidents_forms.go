@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/base/timespan"
 	"github.com/sluice-mcp/sluice/internal/control/operation"
 	"github.com/sluice-mcp/sluice/internal/usecase/incidents"
 )
@@ -46,8 +47,9 @@ func (c *Console) incident(w http.ResponseWriter, r *http.Request, s *Session) e
 func (c *Console) mute(w http.ResponseWriter, r *http.Request, s *Session) error {
 	var span time.Duration
 	if text := r.PostForm.Get("for"); text != "" {
-		span, _ = time.ParseDuration(text) // zero for what is no time
-		if span <= 0 {
+		var ok bool
+		span, ok = timespan.Positive(text)
+		if !ok {
 			return &Refusal{http.StatusBadRequest, "Nothing was muted", "Choose a time from the list."}
 		}
 	}

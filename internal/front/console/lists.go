@@ -38,7 +38,7 @@ func (c *Console) pending(w http.ResponseWriter, r *http.Request, s *Session) er
 	if err != nil {
 		return err
 	}
-	return c.render(w, http.StatusOK, "approvals", page{Tab: "pending", Title: "Approvals", Session: s, Data: v})
+	return c.render(w, http.StatusOK, "approvals", page{Tab: "pending", Title: "Approvals", Session: s, Data: v, Refreshes: true})
 }
 
 type history struct {

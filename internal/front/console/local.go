@@ -6,10 +6,10 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"net/netip"
 	"sync"
 	"time"
 
+	"github.com/sluice-mcp/sluice/internal/base/address"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/front/signin"
 )
@@ -22,16 +22,16 @@ const (
 )
 
 // Listen opens a loopback address, and refuses any other.
-func Listen(ctx context.Context, address string) (net.Listener, error) {
-	host, port, err := net.SplitHostPort(address)
+func Listen(ctx context.Context, hostPort string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(hostPort)
 	if err != nil {
 		return nil, problem.New(problem.InvalidArguments, "cannot listen: %w", err).WithHint("Give a host and a port, such as 127.0.0.1:8765.")
 	}
 	if host == "localhost" {
 		host = "127.0.0.1"
 	}
-	if ip, err := netip.ParseAddr(host); err != nil || !ip.IsLoopback() {
-		return nil, problem.New(problem.InvalidArguments, "the console listens only on loopback, and %s is not", address).
+	if !address.IsLoopback(host) {
+		return nil, problem.New(problem.InvalidArguments, "the console listens only on loopback, and %s is not", hostPort).
 			WithHint("Use 127.0.0.1 or [::1]. From another machine, forward the same port with ssh -L.")
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
@@ -65,7 +65,8 @@ func NewLocal(host string, session Session, o Options) *Local {
 	session.CSRF = rand.Text()
 	l := &Local{host: host, session: session, cookie: rand.Text(), links: map[string]signInLink{}}
 	// Browsers send a cookie to every port of a host. A path that cannot be guessed keeps it from other local servers.
-	o.Base, o.Sessions = "/"+rand.Text()[:16]+"/", l
+	o.Base = "/" + rand.Text()[:16] + "/"
+	o.Sessions = l
 	l.console = New(o)
 	l.link = l.LinkTo("")
 	return l

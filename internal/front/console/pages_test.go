@@ -174,3 +174,10 @@ func TestAnOutdatedRequestSaysSoAndLeavesTheList(t *testing.T) {
 	r.send(http.StatusOK, "operations/"+id, nil).has("outdated", "Nothing happened").lacks("Your decision")
 	r.wantState(id, operation.Canceled)
 }
+
+func TestOnlyTheListOfApprovalsReloadsItself(t *testing.T) {
+	r := newRig(t)
+	id := r.ask("Approvals", "return [];")
+	r.send(http.StatusOK, "", nil).has(`http-equiv="refresh"`)
+	r.send(http.StatusOK, "workflows/"+r.wantState(id, operation.PendingApproval).Plan.Target.ID, nil).lacks(`http-equiv="refresh"`)
+}

@@ -6,16 +6,13 @@ import (
 	"html/template"
 	"slices"
 
+	"github.com/sluice-mcp/sluice/internal/analysis/check"
 	"github.com/sluice-mcp/sluice/internal/analysis/explain"
-	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
-	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/approval"
 	"github.com/sluice-mcp/sluice/internal/control/operation"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
-	"github.com/sluice-mcp/sluice/internal/outside/store"
-	"github.com/sluice-mcp/sluice/internal/transform/diff"
 	"github.com/sluice-mcp/sluice/internal/transform/draw"
 )
 
@@ -77,59 +74,11 @@ func (p *part) readReview() (err error) {
 	return err
 }
 
-// reviewSnapshots makes up for the review that an edit lacks if nobody was asked about it.
-func (p *part) reviewSnapshots(ctx context.Context, s *Session, a *app.App) error {
-	before, after, err := storedVersions(ctx, s, p.Operation)
-	if err != nil || after == nil {
-		return err
-	}
-	// Snapshots are kept whole, so unlike a review they hold secrets.
-	redactor := a.Redactor(ctx)
-	p.before = redactor.Workflow(before)
-	p.after = redactor.Workflow(after)
-	p.Review.Diff = diff.Compare(p.before, p.after)
-	p.Review.Against = "the draft before it"
-	told, err := explain.Between(p.before, p.after, explain.Options{Catalog: p.catalog})
-	p.Review.Tell(told)
-	return err
-}
-
 func optionalWorkflow(tree *jsontree.Value) (*workflow.Workflow, error) {
 	if tree.Absent() {
 		return nil, nil
 	}
 	return workflow.From(tree)
-}
-
-// storedVersions returns the draft before and after a change about which nobody was asked.
-// after is nil if the operation changed no draft, or if retention has removed the copy.
-func storedVersions(ctx context.Context, s *Session, op *operation.Operation) (before, after *workflow.Workflow, err error) {
-	if !editsDraft(op) {
-		return nil, nil, nil
-	}
-	db, err := s.Inbox.Store(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	err = db.View(ctx, func(tx *store.Tx) error {
-		tx = tx.In(op.Environment)
-		if op.SnapshotID != 0 {
-			var snapshot *store.Snapshot
-			snapshot, before, err = tx.Snapshot(op.SnapshotID)
-			// The number of a snapshot that retention removed may have gone to another.
-			if problem.Is(err, problem.NotFound) || err == nil && snapshot.OperationID != op.ID {
-				return nil
-			}
-			if err == nil {
-				after, err = tx.Outcome(snapshot)
-			}
-		}
-		if err == nil && after == nil && op.Result != nil {
-			after, err = tx.Revision(op.Plan.Target.ID, op.Result.Data.Get("revision").Str())
-		}
-		return err
-	})
-	return before, after, err
 }
 
 func (p *part) listEntries() (err error) {
@@ -213,3 +162,23 @@ func (p *part) Compared() bool { return p.before != nil }
 
 // Edits reports whether a workflow was saved.
 func (p *part) Edits() bool { return editsDraft(p.Operation) }
+
+// Statements keeps in view all that changes in an earlier version.
+func (p *part) Statements() folded[statement] {
+	room := firstOfList
+	if p.Compared() {
+		room = max(room, len(slices.DeleteFunc(slices.Clone(p.statements), func(s statement) bool { return s.Change == "" })))
+	}
+	return fold(p.statements, room)
+}
+
+// NewReach starts with the paths on which outside text could do harm.
+func (p *part) NewReach() folded[string] { return fold(p.Review.ReachAdded, firstOfList) }
+
+// Findings has the errors first.
+func (p *part) Findings() folded[check.Finding] {
+	isError := func(f check.Finding) bool { return f.Severity == check.Error }
+	others := slices.DeleteFunc(slices.Clone(p.Review.Findings), isError)
+	errors := slices.DeleteFunc(slices.Clone(p.Review.Findings), func(f check.Finding) bool { return !isError(f) })
+	return fold(append(errors, others...), firstOfList)
+}

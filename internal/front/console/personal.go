@@ -25,24 +25,18 @@ func (t *Team) personalRoutes() *http.ServeMux {
 	routes.Handle("GET "+accountPath, t.forPerson(t.account))
 	routes.Handle("POST "+signin.PersonalPath+"connections/{id}/end", t.forPerson(t.endConnection))
 	routes.Handle("POST "+signin.PersonalPath+"passkeys/{id}/remove", t.forPerson(t.removePasskey))
-	routes.Handle("/", t.forPerson(func(http.ResponseWriter, *http.Request, *Session) error { return errNoPage }))
+	routes.Handle("/", t.forPerson(noPage))
 	return routes
 }
 
-func (t *Team) forPerson(serve func(http.ResponseWriter, *http.Request, *Session) error) http.Handler {
+func (t *Team) forPerson(serve pageFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s := t.session(r)
 		if s == nil {
 			t.stranger(w, r)
 			return
 		}
-		err := t.lobby.checkForm(w, r, s)
-		if err == nil {
-			err = serve(w, r, s)
-		}
-		if err != nil {
-			t.lobby.fail(w, s, err)
-		}
+		t.lobby.serveAs(w, r, s, serve)
 	})
 }
 

@@ -2,14 +2,12 @@ package console
 
 import (
 	"embed"
-	"errors"
 	"html/template"
 	"io"
 	"net/http"
 	"strings"
 	"sync"
 
-	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/transform/draw"
 )
@@ -30,6 +28,8 @@ type page struct {
 	Base, Tab, Title string
 	Session          *Session
 	Data             any
+	// Refreshes has a browser without scripts load the page again from time to time.
+	Refreshes bool
 }
 
 // With is the page with other data, for a template that needs both.
@@ -49,29 +49,4 @@ func (c *Console) render(w http.ResponseWriter, status int, name string, p page)
 	// Escaping leaves in the characters that reorder text, with which code can be made to read as other code.
 	_, _ = io.WriteString(w, draw.Visible(out.String(), "\n\t")) // the browser has left
 	return nil
-}
-
-func (c *Console) fail(w http.ResponseWriter, s *Session, err error) {
-	refusal, ok := errors.AsType[*Refusal](err)
-	if !ok {
-		told := problem.From(err)
-		refusal = &Refusal{http.StatusInternalServerError, "Something went wrong", sentence(told.Message)}
-		switch told.Code {
-		case problem.OperationNotFound:
-			refusal.Status, refusal.Title = http.StatusNotFound, "There is no such operation"
-		case problem.ApprovalNotPending, problem.OperationExpired:
-			refusal.Status, refusal.Title = http.StatusConflict, "This answer came too late"
-		case problem.StaleRevision, problem.InvalidTransition, problem.NotFound:
-			refusal.Status, refusal.Title = http.StatusConflict, "Nothing was changed"
-		case problem.Denied:
-			refusal.Status, refusal.Title = http.StatusForbidden, "This is not yours to decide"
-		case problem.InvalidArguments:
-			refusal.Status, refusal.Title = http.StatusBadRequest, "That cannot be done"
-		default:
-			c.Logger.Error("a console page failed", "error", told.Message)
-		}
-	}
-	if err := c.render(w, refusal.Status, "message", page{Title: refusal.Title, Session: s, Data: refusal}); err != nil {
-		http.Error(w, refusal.Error(), refusal.Status)
-	}
 }

@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"net/url"
 
 	"github.com/sluice-mcp/sluice/internal/control/approval"
 )
@@ -16,7 +15,7 @@ func (c *Console) secretsForm(w http.ResponseWriter, r *http.Request, s *Session
 	mayType := approval.MayType(op, s.Inbox.Member) == nil
 	if !mayType {
 		// The request's own page says where it stands.
-		http.Redirect(w, r, c.Base+"operations/"+url.PathEscape(op.ID), http.StatusSeeOther)
+		c.showOperation(w, r, op.ID)
 		return nil
 	}
 	return c.render(w, http.StatusOK, "secrets", page{Tab: "pending", Title: "Type the secret", Session: s, Data: op})
@@ -27,6 +26,6 @@ func (c *Console) keepSecrets(w http.ResponseWriter, r *http.Request, s *Session
 	if err != nil {
 		return err
 	}
-	http.Redirect(w, r, c.Base+"operations/"+url.PathEscape(op.ID), http.StatusSeeOther)
+	c.showOperation(w, r, op.ID)
 	return nil
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -27,7 +26,8 @@ type Team struct {
 
 // NewTeam sets the options' Base and Sessions.
 func NewTeam(auth *signin.Auth, o Options) *Team {
-	o.Base, o.Sessions = signin.ConsolePath, teamSessions{}
+	o.Base = signin.ConsolePath
+	o.Sessions = teamSessions{}
 	t := &Team{auth: auth, lobby: New(o)}
 	t.personal = t.personalRoutes()
 	return t
@@ -44,8 +44,6 @@ func (teamSessions) Session(r *http.Request) (*Session, error) {
 	}
 	return nil, errNoPage
 }
-
-var errNoPage = &Refusal{http.StatusNotFound, "There is no such page", "Check the address."}
 
 func (t *Team) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	protect(w.Header())
@@ -111,37 +109,4 @@ func (t *Team) console(org string) http.Handler {
 		c, _ = t.consoles.LoadOrStore(org, New(o))
 	}
 	return c.(http.Handler)
-}
-
-// learnNames keeps the id beside a name that several have, as people choose their own names at a provider.
-func (s *Session) learnNames(accounts []*identity.Account) {
-	bearers := map[string]int{}
-	for _, a := range accounts {
-		bearers[strings.ToLower(a.DisplayName)]++
-	}
-	s.names = make(map[string]string, len(accounts))
-	for _, a := range accounts {
-		s.names[a.ID] = a.DisplayName
-		if bearers[strings.ToLower(a.DisplayName)] > 1 {
-			s.names[a.ID] += " (" + a.ID + ")"
-		}
-		if slices.ContainsFunc(a.Memberships, func(m *identity.Membership) bool { return m.Org == s.Member.Org }) {
-			s.members = append(s.members, a.ID)
-		}
-	}
-}
-
-// Name is how a page calls an actor.
-func (s *Session) Name(actor string) string { return cmp.Or(s.names[actor], actor) }
-
-// Approves reports whether the person's roles let them decide.
-func (s *Session) Approves() bool { return s.Inbox.Member.Can(identity.Approve) }
-
-// Audits reports whether the person may read the whole trail, which tells of every workflow and environment.
-func (s *Session) Audits() bool {
-	if s.Inbox == nil {
-		return false
-	}
-	m := s.Inbox.Member
-	return m.Can(identity.Administer) && m.Unscoped() && m.Reaches("*")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/front/console"
 	"github.com/sluice-mcp/sluice/internal/front/mcpserver"
 	"github.com/sluice-mcp/sluice/internal/front/signin"
+	"github.com/sluice-mcp/sluice/internal/outside/store"
 	"github.com/sluice-mcp/sluice/internal/testkit/mcptest"
 	"github.com/sluice-mcp/sluice/internal/testkit/n8nfake"
 )
@@ -152,4 +153,14 @@ func TestAPersonChoosesAmongTheirOwnOrganisations(t *testing.T) {
 	sure(0, r.hub.Directory.Grant(t.Context(), identity.Membership{PrincipalID: m.id, Org: "acme", Roles: identity.Roles, WorkflowScope: "*", Environments: []string{"*"}}))
 	m.send(http.StatusOK, "", nil).has(`href="/console/acme/"`, `href="/console/default/"`)
 	m.send(http.StatusNotFound, "acme/operations/"+id, nil)
+}
+
+func TestOnlyAnAuditorIsToldTheCauseOfAFault(t *testing.T) {
+	r := newTeamRig(t)
+	admin, scoped := r.join("admin", "*", identity.Admin), r.join("scoped", "Billing*", identity.Approver)
+	// A record that cannot be decoded stands for any failure of the database.
+	db := sure(sure(r.hub.Store(t.Context())).OrgWide(t.Context(), "default"))
+	sure(0, db.Update(t.Context(), func(tx *store.Tx) error { return store.Memo[int]("environment").Put(tx, "payroll", 7) }))
+	admin.send(http.StatusInternalServerError, "default/", nil).has("JSON")
+	scoped.send(http.StatusInternalServerError, "default/", nil).has("log has the cause").lacks("JSON")
 }

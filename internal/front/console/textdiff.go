@@ -3,6 +3,7 @@ package console
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -79,7 +80,7 @@ func unmarked(texts []string) []line {
 }
 
 // word matches a word, a run of blanks or any other character, so that the matches together are the whole text.
-var word = regexp.MustCompile(`(?s)[\pL\pM\pN_]+|[ \t]+|.`)
+var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[\pL\pM\pN_]+|[ \t]+|.`) })
 
 // markWords marks the words in which some lines differ from those that replace them.
 // Lines that have little in common stay unmarked, as marks on nearly everything would say nothing.
@@ -87,8 +88,8 @@ func markWords(before, after []string) (removed, added []line) {
 	if len(before) == 0 || len(after) == 0 {
 		return unmarked(before), unmarked(after)
 	}
-	old := word.FindAllString(strings.Join(before, "\n"), -1)
-	now := word.FindAllString(strings.Join(after, "\n"), -1)
+	old := word().FindAllString(strings.Join(before, "\n"), -1)
+	now := word().FindAllString(strings.Join(after, "\n"), -1)
 	gone, fresh := make([]bool, len(old)), make([]bool, len(now))
 	common := len(old)
 	for _, d := range lcs.DiffLines(old, now) {

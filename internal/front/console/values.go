@@ -34,7 +34,10 @@ func (s setting) text() string {
 		}
 	}
 	if s.value.Is(jsontree.Bool) && (s.param != nil || nodeLabels[s.path] != "") {
-		return map[bool]string{true: "On", false: "Off"}[s.value.True()]
+		if s.value.True() {
+			return "On"
+		}
+		return "Off"
 	}
 	if s.isExpression() {
 		return s.value.Str()[1:]
