@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 )
@@ -42,9 +41,6 @@ type AuditEnds struct {
 
 // ErrAuditSeal says that the sealed ends cannot be trusted.
 var ErrAuditSeal = errors.New("the audit trail's seal was removed or changed")
-
-// Environment is the id of the environment that the store shows.
-func (s *Store) Environment() string { return s.env }
 
 // AuditEnds returns the sealed ends, or ErrAuditSeal.
 func (tx *Tx) AuditEnds() (e AuditEnds, err error) {
@@ -104,24 +100,6 @@ func (tx *Tx) flushAudit() error {
 	}
 	t.rows, t.moved = nil, false
 	return tx.exec(`UPDATE audit_tips SET sealed = $2 WHERE org_id = $1`, tx.org, tx.sealEnds(t.ends))
-}
-
-// insert adds rows with few statements, and of few shapes, as each shape is prepared once.
-func (tx *Tx) insert(table, columns string, rows [][]any) error {
-	for size := 16; len(rows) > 0; {
-		for size > len(rows) {
-			size /= 2
-		}
-		tuples, width := make([]string, size), len(rows[0])
-		for i := range tuples {
-			tuples[i] = "(" + marks(i*width, (i+1)*width) + ")"
-		}
-		if err := tx.exec(`INSERT INTO `+table+` (`+columns+`) VALUES `+strings.Join(tuples, ", "), slices.Concat(rows[:size]...)...); err != nil {
-			return err
-		}
-		rows = rows[size:]
-	}
-	return nil
 }
 
 // AuditRows returns the organisation's rows after a number, oldest first.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -114,46 +115,28 @@ type OperationFilter struct {
 	Before string
 }
 
+// operationsWhere returns the FROM and WHERE clauses for a filter.
 func (tx *Tx) operationsWhere(f OperationFilter) (where string, args []any) {
-	conditions, args := []string{"org_id = $1"}, []any{tx.org}
-	param := func(value any) string {
-		args = append(args, value)
-		return fmt.Sprint("$", len(args))
-	}
-	for _, c := range [][2]string{
-		{"id =", f.ID}, {"env_id =", f.Environment}, {"actor =", f.Actor}, {"target =", f.Target}, {"digest =", f.Digest}, {"effect <>", f.NotEffect}, {"id <", f.Before},
-	} {
-		if c[1] != "" {
-			conditions = append(conditions, c[0]+" "+param(c[1]))
-		}
-	}
-	if f.Digest != "" {
-		conditions = append(conditions, "digest <> ''") // as in the index operations_by_digest, so that it can be used
-	}
-	if !f.Since.IsZero() {
-		conditions = append(conditions, "created_at >= "+param(f.Since.UnixMilli()))
-	}
-	if f.TargetPrefix != "" {
-		conditions = append(conditions, fmt.Sprintf("substr(target, 1, %d) = %s", len(f.TargetPrefix), param(f.TargetPrefix)))
-	}
-	oneOf := func(column string, values []string) {
-		var params []string
-		for _, value := range values {
-			params = append(params, param(value))
-		}
-		if len(params) > 0 {
-			conditions = append(conditions, column+" IN ("+strings.Join(params, ", ")+")")
-		}
-	}
-	oneOf("state", f.States)
-	oneOf("target", f.Targets)
+	s := tx.newSearch()
+	s.whereGiven("id = %s", f.ID)
+	s.whereGiven("env_id = %s", f.Environment)
+	s.whereGiven("actor = %s", f.Actor)
+	s.whereGiven("target = %s", f.Target)
+	// The second half is as in the index operations_by_digest, so that it can be used.
+	s.whereGiven("digest = %s AND digest <> ''", f.Digest)
+	s.whereGiven("effect <> %s", f.NotEffect)
+	s.whereGiven("id < %s", f.Before)
+	s.between("created_at", f.Since, time.Time{})
+	s.whereGiven("substr(target, 1, "+strconv.Itoa(len(f.TargetPrefix))+") = %s", f.TargetPrefix)
+	s.oneOf("state", f.States)
+	s.oneOf("target", f.Targets)
 	table := "operations"
 	// Few operations are unsettled. To save sorting those, SQLite would go through all that there have ever been.
 	settled := func(state string) bool { return !strings.Contains(unsettled, "'"+state+"'") }
 	if len(f.States) > 0 && !slices.ContainsFunc(f.States, settled) && f.ID == "" && f.Digest == "" {
 		table = tx.through(table, "operations_by_state")
 	}
-	return " FROM " + table + " WHERE " + strings.Join(conditions, " AND "), tx.replanned(args)
+	return " FROM " + table + s.String(), tx.replanned(s.args)
 }
 
 // Operations returns matches, newest first.

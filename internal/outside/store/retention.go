@@ -56,11 +56,3 @@ func (tx *Tx) PruneAudit(last AuditLink) (int64, error) {
 	}
 	return tx.remove(`DELETE FROM audit WHERE org_id = $1 AND seq <= $2`, tx.org, last.Seq)
 }
-
-func (tx *Tx) remove(query string, args ...any) (int64, error) {
-	result, err := tx.tx.ExecContext(tx.ctx, query, storable(args)...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}

@@ -152,3 +152,9 @@ func makeKeyFile(path string) (string, error) {
 	_, err = f.WriteString(key + "\n")
 	return key, errors.Join(err, f.Close())
 }
+
+// OwnKey is the key in a home folder's key file, or "" if it has none.
+func OwnKey(home string) string {
+	key, _ := readKey(filepath.Join(home, keyFile), false) // opening with "" tells why
+	return key
+}

@@ -34,6 +34,18 @@ func (s *search) whereGiven(condition, value string) {
 	}
 }
 
+// oneOf does not narrow the search if there are no values.
+func (s *search) oneOf(column string, values []string) {
+	if len(values) == 0 {
+		return
+	}
+	before := len(s.args)
+	for _, value := range values {
+		s.args = append(s.args, value)
+	}
+	s.conditions = append(s.conditions, column+" IN ("+marks(before, len(s.args))+")")
+}
+
 func (s *search) between(column string, since, until time.Time) {
 	if !since.IsZero() {
 		s.where(column+" >= %s", since.UnixMilli())

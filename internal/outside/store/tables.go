@@ -63,15 +63,6 @@ func (t table) columns() []string { return strings.Split(t.key+", "+t.rest, ", "
 
 func (t table) keyWidth() int { return strings.Count(t.key, ",") + 1 }
 
-// marks lists the parameters after from, up to and including to.
-func marks(from, to int) string {
-	var all []string
-	for i := from; i < to; i++ {
-		all = append(all, fmt.Sprint("$", i+1))
-	}
-	return strings.Join(all, ", ")
-}
-
 // resealed visits all rows of a table, a page at a time, with their encrypted columns under another key.
 func (tx *Tx) resealed(t table, to *box, visit func(page [][]any) error) error {
 	columns, where, after := t.columns(), "", []any(nil)
@@ -117,21 +108,4 @@ func (t table) reseal(row []any, from, to *box) error {
 		}
 	}
 	return nil
-}
-
-// RowCount is the size of a table.
-type RowCount struct {
-	Table string `json:"table"`
-	Rows  int64  `json:"rows"`
-}
-
-func (tx *Tx) rowCounts() (counts []RowCount, err error) {
-	for _, t := range tables() {
-		count := RowCount{Table: t.name}
-		if err := tx.row(`SELECT COUNT(*) FROM ` + t.name).Scan(&count.Rows); err != nil {
-			return nil, err
-		}
-		counts = append(counts, count)
-	}
-	return counts, nil
 }
