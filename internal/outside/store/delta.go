@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
+	"fmt"
 )
 
 // A snapshot is stored as its difference from an earlier one of its workflow, and its outcome as the difference from itself.
@@ -76,6 +78,17 @@ func (tx *Tx) detachFrom(base int64) error {
 		}
 	}
 	return nil
+}
+
+// checkBases fails if a snapshot of any organisation rests on one that is gone.
+func (tx *Tx) checkBases() error {
+	var id, base int64
+	err := tx.row(`SELECT s.id, s.base FROM snapshots s WHERE s.base IS NOT NULL AND NOT EXISTS (
+		SELECT 1 FROM snapshots b WHERE b.org_id = s.org_id AND b.env_id = s.env_id AND b.id = s.base) LIMIT 1`).Scan(&id, &base)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return cmp.Or(err, fmt.Errorf("snapshot %d rests on snapshot %d, which is missing", id, base))
 }
 
 // sealDraft compresses and encrypts a workflow's JSON. The base may be nil.

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 	"github.com/sluice-mcp/sluice/internal/outside/store"
 )
@@ -75,4 +76,62 @@ func wantSnapshots(tx *store.Tx, workflowID string, want map[int64][2]string) er
 		}
 	}
 	return nil
+}
+
+func damageIsReported(t *testing.T, o store.Options) {
+	s := open(t, o)
+	add := func(tx *store.Tx) error {
+		wf, _ := workflow.Parse([]byte(stored))
+		_, err := tx.AddSnapshot(wf, "op", "tool")
+		return err
+	}
+	read := func(id int64) error {
+		return s.View(t.Context(), func(tx *store.Tx) error {
+			_, _, err := tx.Snapshot(id)
+			return err
+		})
+	}
+	damage := func(query, said string) {
+		t.Helper()
+		must(t, s.Update(t.Context(), func(tx *store.Tx) error { return tx.Exec(query) }))
+		if err := s.CheckIntegrity(t.Context()); !problem.Is(err, problem.NotConfigured) || !strings.Contains(err.Error(), said) {
+			t.Errorf("after %s, the check gives %v", query, err)
+		}
+	}
+	for range 4 {
+		must(t, s.Update(t.Context(), add))
+	}
+	must(t, s.CheckIntegrity(t.Context()))
+	damage(`DELETE FROM snapshots WHERE id = 3`, "snapshot 4 rests on snapshot 3")
+	damage(`UPDATE snapshots SET content = (SELECT content FROM snapshots WHERE id = 2) WHERE id = 1`, "snapshot 1 w")
+	for _, id := range []int64{1, 2, 4} {
+		if err := read(id); !problem.Is(err, problem.NotConfigured) || !strings.Contains(err.Error(), fmt.Sprintf("snapshot %d cannot be read", id)) {
+			t.Errorf("snapshot %d gives %v", id, err)
+		}
+	}
+	must(t, s.Update(t.Context(), add))
+	must(t, read(5))
+}
+
+// A workflow with pinned data can grow or shrink by megabytes in one edit.
+func TestSnapshotsOfVeryDifferentSizesRestOnEachOther(t *testing.T) {
+	s, random := open(t, store.Options{Home: t.TempDir()}), rand.New(rand.NewPCG(2, 2))
+	var text []byte
+	for len(text) < 9<<20 {
+		text = fmt.Appendf(text, "%x ", random.Uint32N(1<<20))
+	}
+	want := map[int64][2]string{}
+	must(t, s.Update(t.Context(), func(tx *store.Tx) error {
+		sized := func(size int) *workflow.Workflow {
+			wf, _ := workflow.Parse(fmt.Appendf(nil, `{"id":"w","nodes":[],"pinData":"%s"}`, text[len(text)-size:]))
+			return wf
+		}
+		for _, sizes := range [][2]int{{9 << 20, 0}, {0, 200_000}, {8 << 20, 9 << 20}, {900, 1100}} {
+			before, after := sized(sizes[0]), sized(sizes[1])
+			id, err := tx.AddSnapshot(before, "op", "tool")
+			must(t, err, tx.SetOutcome(id, after))
+			want[id] = [2]string{before.JSON().String(), after.JSON().String()}
+		}
+		return wantSnapshots(tx, "w", want)
+	}))
 }

@@ -80,6 +80,10 @@ func (tx *Tx) Snapshot(id int64) (*Snapshot, *workflow.Workflow, error) {
 		return nil, nil, err
 	}
 	content, err := tx.snapshotContent(id)
+	if errors.As(err, new(damagedError)) {
+		return nil, nil, problem.New(problem.NotConfigured, "snapshot %d cannot be read, as it or one that it rests on is damaged: %w", id, err).
+			WithHint("Other snapshots may be sound, and n8n's own history (source native) may have this version. A backup of Sluice's database has it.")
+	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -28,6 +28,7 @@ func suite(t *testing.T, fresh func(*testing.T) store.Options) {
 		"a limit holds among changes that share a commit":        limitHolds,
 		"rows are found and pruned":                              findAndPrune,
 		"snapshots outlast those that they rest on":              snapshotsRestOnOthers,
+		"damage is reported, and stops no new snapshot":          damageIsReported,
 		"a new key keeps everything and stops the old one":       rotation,
 		"a copy is whole, or is not made":                        copying,
 	} {

@@ -63,32 +63,47 @@ func (t table) columns() []string { return strings.Split(t.key+", "+t.rest, ", "
 
 func (t table) keyWidth() int { return strings.Count(t.key, ",") + 1 }
 
-// resealed visits all rows of a table, a page at a time, with their encrypted columns under another key.
-func (tx *Tx) resealed(t table, to *box, visit func(page [][]any) error) error {
-	columns, where, after := t.columns(), "", []any(nil)
+// eachPage visits all rows of a table, a page at a time.
+func (tx *Tx) eachPage(t table, visit func(page [][]any) error) error {
+	width := len(t.columns())
+	scan := func(rows *sql.Rows, row *[]any) error {
+		*row = make([]any, width)
+		fields := make([]any, width)
+		for i := range fields {
+			fields[i] = &(*row)[i]
+		}
+		return rows.Scan(fields...)
+	}
+	var where string
+	var after []any
 	for {
-		page, err := collect(tx, func(rows *sql.Rows, row *[]any) error {
-			*row = make([]any, len(columns))
-			fields := make([]any, len(columns))
-			for i := range fields {
-				fields[i] = &(*row)[i]
-			}
-			if err := rows.Scan(fields...); err != nil {
-				return err
-			}
-			return t.reseal(*row, tx.box, to)
-		}, fmt.Sprintf(`SELECT %s, %s FROM %s %s ORDER BY %[1]s LIMIT %[5]d`, t.key, t.rest, t.name, where, pageRows), after...)
+		page, err := collect(tx, scan, fmt.Sprintf(`SELECT %s, %s FROM %s %s ORDER BY %[1]s LIMIT %[5]d`, t.key, t.rest, t.name, where, pageRows), after...)
 		if err != nil || len(page) == 0 {
 			return err
 		}
 		if err := visit(page); err != nil {
 			return err
 		}
-		where, after = fmt.Sprintf(`WHERE (%s) > (%s)`, t.key, marks(0, t.keyWidth())), page[len(page)-1][:t.keyWidth()]
+		where = fmt.Sprintf(`WHERE (%s) > (%s)`, t.key, marks(0, t.keyWidth()))
+		after = page[len(page)-1][:t.keyWidth()]
 	}
 }
 
-func (t table) reseal(row []any, from, to *box) error {
+// resealed is eachPage with the encrypted columns under another key.
+func (tx *Tx) resealed(t table, to *box, visit func(page [][]any) error) error {
+	return tx.eachPage(t, func(page [][]any) error {
+		for _, row := range page {
+			err := t.open(row, tx.box, func(column int, plain []byte, label string) { row[column] = to.seal(plain, label) })
+			if err != nil {
+				return err
+			}
+		}
+		return visit(page)
+	})
+}
+
+// open decrypts each encrypted column of a row.
+func (t table) open(row []any, from *box, visit func(column int, plain []byte, label string)) error {
 	columns := t.columns()
 	get := func(column string) string {
 		if i := slices.Index(columns, column); i >= 0 {
@@ -104,7 +119,7 @@ func (t table) reseal(row []any, from, to *box) error {
 			if err != nil {
 				return err
 			}
-			row[i] = to.seal(plain, label)
+			visit(i, plain, label)
 		}
 	}
 	return nil

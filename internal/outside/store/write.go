@@ -171,8 +171,10 @@ func (tx *Tx) checkKey(with string, args ...any) error {
 	if err := tx.row(with+`SELECT sealed FROM key_check`, args...).Scan(&check); err != nil || bytes.Equal(check, tx.box.check) {
 		return err
 	}
-	return errors.New("the database's key has been replaced; start this Sluice again with the new one")
+	return errKeyReplaced
 }
+
+var errKeyReplaced = errors.New("the database's key has been replaced; start this Sluice again with the new one")
 
 func (b *batch) finish() {
 	defer close(b.done)
