@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
@@ -17,20 +18,20 @@ func failedSubNode(e Execution, failed Run, failure *jsontree.Value) (origin Run
 	if e.Workflow == nil {
 		return origin
 	}
-	edges := e.Workflow.Edges()
-	seen := map[string]bool{failed.Node: true}
-	for queue := []string{failed.Node}; len(queue) > 0; queue = queue[1:] {
-		for _, edge := range edges {
-			if edge.To != queue[0] || edge.Type == workflow.Main || seen[edge.From] {
-				continue
-			}
-			run := LastRun(e.Data, edge.From)
-			message := run.JSON.Get("error", "message").Str()
-			if message != "" && (strings.Contains(failure.Get("message").Str(), message) || failure.Get("node", "name").Str() == edge.From) {
-				origin = run
-				seen[edge.From] = true
-				queue = append(queue, edge.From)
-			}
+	failedAlike := map[string][]string{}
+	for _, edge := range e.Workflow.Edges() {
+		message := LastRun(e.Data, edge.From).JSON.Get("error", "message").Str()
+		if edge.Type == workflow.Main || message == "" {
+			continue
+		}
+		if strings.Contains(failure.Get("message").Str(), message) || failure.Get("node", "name").Str() == edge.From {
+			failedAlike[edge.To] = append(failedAlike[edge.To], edge.From)
+		}
+	}
+	// The walk comes to the deepest one last.
+	for node := range walk.From([]string{failed.Node}, walk.Along(failedAlike)) {
+		if node != failed.Node {
+			origin = LastRun(e.Data, node)
 		}
 	}
 	return origin

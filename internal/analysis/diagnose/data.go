@@ -20,6 +20,9 @@ type Run struct {
 // RunData returns the runs by node name, from an execution's data.
 func RunData(data *jsontree.Value) *jsontree.Value { return data.Get("resultData", "runData") }
 
+// LastNode names the node that ran last, at which a failed execution failed. It is "" if the data does not say.
+func LastNode(data *jsontree.Value) string { return data.Get("resultData", "lastNodeExecuted").Str() }
+
 // Runs lists the runs of all nodes in the order in which they began.
 func Runs(data *jsontree.Value) []Run {
 	var runs []Run

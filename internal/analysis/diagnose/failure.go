@@ -71,7 +71,7 @@ const (
 
 func failureOf(e Execution, o Options) (*Failure, error) {
 	failure := e.Data.Get("resultData", "error")
-	run := LastRun(e.Data, cmp.Or(e.lastNode(), failure.Get("node", "name").Str()))
+	run := LastRun(e.Data, cmp.Or(LastNode(e.Data), failure.Get("node", "name").Str()))
 	f := &Failure{Cause: causeOf(e, o.Catalog, run, failure)}
 	if served := failedSubNode(e, run, failure); served.JSON != nil {
 		f.Cause = causeOf(e, o.Catalog, served, served.JSON.Get("error"))

@@ -17,8 +17,11 @@ const studiedAtOnce = 64
 // Hiding returns the execution as Hide would, but leaves folded items folded, so that it takes little room.
 // Their secrets are learned now. Data has an empty object in place of each, and so holds no secret.
 func (e Execution) Hiding(redactor *redact.Redactor, workflowData *jsontree.Value) Execution {
-	e.hider = &hider{redactor: redactor, folded: map[*jsontree.Value]string{}}
-	e.Data, e.Workflow = e.hider.hide(e.Data, workflowData)
+	// The data is copied first and searched afterwards. Unless the caller keeps it, the original is freed in between.
+	original := e.Data
+	e.Data = nil
+	e.hider = &hider{redactor: redactor, keepsFolded: true}
+	e.Data, e.Workflow = e.hider.hide(original, workflowData)
 	return e
 }
 
@@ -31,7 +34,8 @@ func (e Execution) Item(item *jsontree.Value) *jsontree.Value {
 	if !folded {
 		return item
 	}
-	return e.hider.redactor.Tree(e.hider.unfold(source))
+	// What is secret can depend on its place, so the item is hidden as those are that were never folded: in a list.
+	return e.hider.redactor.Tree(jsontree.NewArray(e.hider.unfold(source))).At(0)
 }
 
 // firstItems is Item for up to so many items.
@@ -58,12 +62,16 @@ func (e Execution) errorIn(item *jsontree.Value) *jsontree.Value {
 
 // settleFolded unfolds the folded items of data in place, or else learns their secrets and sets them aside.
 func (h *hider) settleFolded(data *jsontree.Value) {
-	studied := jsontree.NewArray()
-	for _, item := range foldedItems(data) {
-		if h.folded == nil {
+	items := foldedItems(data)
+	if !h.keepsFolded {
+		for _, item := range items {
 			item.Replace(item.Unfolded())
-			continue
 		}
+		return
+	}
+	h.folded = make(map[*jsontree.Value]string, len(items))
+	studied := jsontree.NewArray()
+	for _, item := range items {
 		h.folded[item] = item.Str()
 		studied.Append(h.unfold(item.Str()))
 		item.Replace(jsontree.NewObject())

@@ -53,8 +53,9 @@ type hider struct {
 	redactor *redact.Redactor
 	// guarded is set if some header, however short, is a password.
 	guarded bool
-	// folded has the JSON of each item that was set aside, by the object that stands for it. If it is nil, none is.
-	folded map[*jsontree.Value]string
+	// keepsFolded has folded items set aside. folded then has the JSON of each, by the object that stands for it.
+	keepsFolded bool
+	folded      map[*jsontree.Value]string
 }
 
 // hideParts hides, in place, the headers and files anywhere in a value.

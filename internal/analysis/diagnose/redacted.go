@@ -25,7 +25,7 @@ func (r *Report) describeRedacted(e Execution) {
 		return
 	}
 	cause := Cause{
-		Node: e.lastNode(), Message: "n8n withholds the error's text.",
+		Node: LastNode(e.Data), Message: "n8n withholds the error's text.",
 		Type: suggest.Cut(failure.Get("type").Str(), textBytes), HTTPCode: suggest.Cut(failure.Get("httpCode").Text(), textBytes),
 	}
 	if n, known := e.node(cause.Node); known {

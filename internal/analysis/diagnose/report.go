@@ -16,10 +16,12 @@ import (
 
 // Execution is what a report is made from. Data and Workflow come from Hide or Hiding, and may be nil.
 type Execution struct {
-	ID, WorkflowID, Status         string
-	StartedAt, StoppedAt, WaitTill time.Time
-	Data                           *jsontree.Value
-	Workflow                       *workflow.Workflow
+	ID, WorkflowID, Status string
+	StartedAt, StoppedAt   time.Time
+	// ResumesAt is when a waiting execution goes on by itself. It is zero if it waits for a call.
+	ResumesAt time.Time
+	Data      *jsontree.Value
+	Workflow  *workflow.Workflow
 
 	hider *hider
 }
@@ -120,8 +122,6 @@ func (e Execution) TimedOut() bool {
 	return limit > 0 && e.StoppedAt.Sub(e.StartedAt) >= limit
 }
 
-func (e Execution) lastNode() string { return e.Data.Get("resultData", "lastNodeExecuted").Str() }
-
 func (e Execution) node(name string) (workflow.Node, bool) {
 	if e.Workflow == nil {
 		return workflow.Node{}, false
@@ -130,12 +130,11 @@ func (e Execution) node(name string) (workflow.Node, bool) {
 }
 
 func (e Execution) note() string {
-	const never = 2999
-	switch last := cmp.Or(e.lastNode(), e.Data.Get("nextNode").Str()); {
-	case e.Status == "waiting" && e.WaitTill.Year() >= never:
+	switch last := cmp.Or(LastNode(e.Data), e.Data.Get("nextNode").Str()); {
+	case e.Status == "waiting" && e.ResumesAt.IsZero():
 		return fmt.Sprintf("It waits at %q for a call, a form or an answer. The nodes after that have not run.", last)
 	case e.Status == "waiting":
-		return fmt.Sprintf("It waits at %q until %s. The nodes after that have not run.", last, e.WaitTill.Format(time.RFC3339))
+		return fmt.Sprintf("It waits at %q until %s. The nodes after that have not run.", last, e.ResumesAt.Format(time.RFC3339))
 	case e.Status == "new":
 		return "It is queued, and has not begun."
 	case e.Status == "running":
@@ -193,7 +192,7 @@ func (s Step) itemsAt(output int) int {
 }
 
 func finalOutput(e Execution) (output []Items) {
-	last := LastRun(e.Data, e.lastNode())
+	last := LastRun(e.Data, LastNode(e.Data))
 	for i, items := range last.Outputs() {
 		if len(items) > 0 {
 			output = append(output, Items{Node: last.Node, Output: i, Count: len(items)})

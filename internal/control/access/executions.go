@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"iter"
 	"slices"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
@@ -66,19 +65,4 @@ func (r Reader) ExecutionPage(ctx context.Context, filter n8n.ExecutionFilter) (
 		shown[e.WorkflowID] = refusal == nil
 	}
 	return slices.DeleteFunc(page, func(e n8n.Execution) bool { return !shown[e.WorkflowID] }), next, err
-}
-
-// ExecutionPages yields one ExecutionPage after another, until the list or the caller ends it, or an error does.
-// A page can be empty and still have a next one, as what is hidden is left out.
-func (r Reader) ExecutionPages(ctx context.Context, filter n8n.ExecutionFilter) iter.Seq2[[]n8n.Execution, error] {
-	return func(yield func([]n8n.Execution, error) bool) {
-		pageFilter := filter
-		for {
-			page, next, err := r.ExecutionPage(ctx, pageFilter)
-			if !yield(page, err) || err != nil || next == "" {
-				return
-			}
-			pageFilter.Cursor = next
-		}
-	}
 }

@@ -156,6 +156,8 @@ func (c *client) exchange(ctx context.Context, req request) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
+	// Asking for it here keeps the transport from decompressing, which readBody does in less room.
+	out.Header.Set("Accept-Encoding", "gzip")
 	in, err := c.transport().RoundTrip(out)
 	if err != nil {
 		return response{}, err
@@ -163,16 +165,6 @@ func (c *client) exchange(ctx context.Context, req request) (response, error) {
 	defer in.Body.Close()
 	body, err := readBody(in, c.maxBytes+1)
 	return response{status: in.StatusCode, header: in.Header, cookies: in.Cookies(), body: body}, err
-}
-
-// readBody reads up to limit bytes. A body of a known length is read in place, where any other takes twice its room.
-func readBody(in *http.Response, limit int64) ([]byte, error) {
-	if in.ContentLength <= 0 {
-		return io.ReadAll(io.LimitReader(in.Body, limit))
-	}
-	body := make([]byte, min(in.ContentLength, limit))
-	read, err := io.ReadFull(in.Body, body)
-	return body[:read], err
 }
 
 func (c *client) httpRequest(ctx context.Context, req request) (*http.Request, error) {

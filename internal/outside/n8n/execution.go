@@ -1,10 +1,9 @@
 package n8n
 
 import (
-	"cmp"
 	"context"
-	"iter"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
@@ -39,10 +38,14 @@ func (e *Execution) Ended() bool {
 // Failed reports whether the execution ended in an error or a crash.
 func (e *Execution) Failed() bool { return e.Status == "error" || e.Status == "crashed" }
 
-// WaitsForCall reports whether a waiting execution has no time at which it goes on by itself.
-func (e *Execution) WaitsForCall() bool {
+// ResumesAt is when a waiting execution goes on by itself. It is zero for one that waits for a call.
+func (e *Execution) ResumesAt() time.Time {
+	// n8n gives those the start of the year 3000, which some time zones have in the year before.
 	const never = 2999
-	return e.WaitTill.Year() >= never
+	if e.WaitTill.Year() >= never {
+		return time.Time{}
+	}
+	return e.WaitTill
 }
 
 // InProduction reports whether the execution is the workflow at work, and no test from the editor or an evaluation.
@@ -94,67 +97,6 @@ func (r *Reader) Execution(ctx context.Context, id string, withData bool) (*Exec
 	return r.client.execution(ctx, req)
 }
 
-// ExecutionFilter narrows a list of executions. Zero fields do not narrow it.
-type ExecutionFilter struct {
-	WorkflowID, ProjectID string
-	// Status must be "running" to see running executions: n8n hides them otherwise.
-	Status string
-	// StartedAfter is by n8n's clock. Older releases refuse it.
-	StartedAfter time.Time
-	// Limit is the most to return: 100 if zero.
-	Limit       int
-	Cursor      string
-	IncludeData bool
-}
-
-func (f ExecutionFilter) limit() int { return cmp.Or(max(f.Limit, 0), defaultPage) }
-
-func (f ExecutionFilter) request() request {
-	req := list("/executions", f.limit(), map[string]string{"workflowId": f.WorkflowID, "projectId": f.ProjectID, "status": f.Status, "cursor": f.Cursor})
-	if !f.StartedAfter.IsZero() {
-		req.query.Set("startedAfter", f.StartedAfter.UTC().Format("2006-01-02T15:04:05.000Z"))
-	}
-	if f.IncludeData {
-		req.query.Set("includeData", "true")
-		req.parse = func(text string) (*jsontree.Value, error) { return parseExecutions(text, 2) }
-	}
-	return req
-}
-
-// ExecutionPage returns one page of at most 250, newest first, and the cursor of the next, or "".
-func (r *Reader) ExecutionPage(ctx context.Context, filter ExecutionFilter) (executions []Execution, next string, err error) {
-	items, next, err := r.page(ctx, filter.request())
-	for _, item := range items {
-		executions = append(executions, asExecution(item))
-	}
-	return executions, next, err
-}
-
-// AllExecutions yields every match, newest first. The filter's Limit is the size of a page.
-func (r *Reader) AllExecutions(ctx context.Context, filter ExecutionFilter) iter.Seq2[Execution, error] {
-	return func(yield func(Execution, error) bool) {
-		for item, err := range r.items(ctx, filter.request()) {
-			if !yield(asExecution(item), err) {
-				return
-			}
-		}
-	}
-}
-
-// Executions returns the newest matches first, from as many pages as it takes.
-func (r *Reader) Executions(ctx context.Context, filter ExecutionFilter) ([]Execution, error) {
-	var executions []Execution
-	for execution, err := range r.AllExecutions(ctx, filter) {
-		if err != nil {
-			return nil, err
-		}
-		if executions = append(executions, execution); len(executions) == filter.limit() {
-			break
-		}
-	}
-	return executions, nil
-}
-
 // StopExecution cancels a running or waiting execution. n8n answers 409 for any other.
 func (w *Writer) StopExecution(ctx context.Context, id string) error {
 	req := api(http.MethodPost, "/executions/%s/stop", id)
@@ -176,3 +118,15 @@ func (w *Writer) RetryExecution(ctx context.Context, id string, draft bool) (*Ex
 func (w *Writer) DeleteExecution(ctx context.Context, id string) error {
 	return w.client.discard(ctx, api(http.MethodDelete, "/executions/%s", id))
 }
+
+// ExecutionNumber is an execution's place in the order in which n8n made them. It is 0 for an id that is no number.
+func ExecutionNumber(id string) int {
+	number, err := strconv.Atoi(id)
+	if err != nil {
+		return 0
+	}
+	return number
+}
+
+// Number is the ExecutionNumber of its id.
+func (e *Execution) Number() int { return ExecutionNumber(e.ID) }

@@ -31,7 +31,13 @@ func parseExecutions(text string, depth int) (*jsontree.Value, error) {
 }
 
 // itemCounts has how many items each output of each node has had so far.
-type itemCounts map[[2]string]int
+type itemCounts map[itemList]int
+
+type itemList struct {
+	// owner is a node's name, or a place on the stack.
+	owner              jsontree.Step
+	connection, output string
+}
 
 // Where an execution holds items. A * stands for any key or position.
 var (
@@ -54,10 +60,9 @@ func (c itemCounts) treat(path jsontree.Path) jsontree.Treatment {
 		case place[len(place)-1] != "*":
 			return jsontree.Fold
 		}
-		output := [2]string{path[3].Key, path[len(path)-2].Key}
-		c[output]++
-		// The first item of a run tells what kind of run it is.
-		if c[output] > builtItems && path[len(path)-1].Key != "0" {
+		list := itemList{owner: path[3], connection: path[len(path)-3].Key, output: path[len(path)-2].Key}
+		c[list]++
+		if c[list] > builtItems {
 			return jsontree.Fold
 		}
 	}

@@ -195,8 +195,7 @@ func (r *Reader) items(ctx context.Context, req request) iter.Seq2[*jsontree.Val
 		for {
 			items, next, err := r.page(ctx, req)
 			if err == nil && seen[next] {
-				err = problem.New(problem.BadResponse, "the pages of %s go round in a circle", req).
-					WithHint("A cache in front of n8n may be ignoring the query string.")
+				err = errPagesRepeat(req)
 			}
 			if err != nil {
 				yield(nil, err)
@@ -214,4 +213,9 @@ func (r *Reader) items(ctx context.Context, req request) iter.Seq2[*jsontree.Val
 			req.query.Set("cursor", next)
 		}
 	}
+}
+
+func errPagesRepeat(req request) error {
+	return problem.New(problem.BadResponse, "the pages of %s go round in a circle", req).
+		WithHint("A cache in front of n8n may be ignoring the query string.")
 }

@@ -153,20 +153,20 @@ func (d *digester) readPages(ctx context.Context, status string) error {
 	filter := n8n.ExecutionFilter{WorkflowID: d.about.id, Status: status, IncludeData: true, Limit: min(left, dataPage)}
 	// Runs from the editor, and those that began during the look, come along unwanted.
 	unwanted := 0
-	for page, err := range d.call.Reader().ExecutionPages(ctx, filter) {
+	for page, err := range n8n.ExecutionPages(ctx, d.call.Reader(), filter) {
 		if n8n.Unreadable(err) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		for i := range page {
-			if _, wanted := d.wanted[page[i].ID]; !wanted {
+		for _, e := range page.Executions {
+			if _, wanted := d.wanted[e.ID]; !wanted {
 				unwanted++
 				continue
 			}
 			left--
-			if err := d.digest(&page[i]); err != nil {
+			if err := d.digest(&e); err != nil {
 				return err
 			}
 		}

@@ -81,7 +81,7 @@ func passedBefore(ctx context.Context, call access.Call, i *Incident, node strin
 
 // changesBehind finds the fields that differ between the runs that failed at a node and those that passed it.
 func changesBehind(ctx context.Context, call access.Call, i *Incident, newest diagnose.Execution, older []string) ([]check.FieldChange, error) {
-	good, err := passedBefore(ctx, call, i, newest.Data.Get("resultData", "lastNodeExecuted").Str())
+	good, err := passedBefore(ctx, call, i, diagnose.LastNode(newest.Data))
 	if err != nil || len(good) == 0 {
 		return nil, err
 	}

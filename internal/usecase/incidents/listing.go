@@ -34,12 +34,12 @@ func (l *look) workflows(ctx context.Context) iter.Seq2[*workflow.Workflow, erro
 func executions(ctx context.Context, call access.Call, filter n8n.ExecutionFilter, most int) iter.Seq2[n8n.Execution, error] {
 	return func(yield func(n8n.Execution, error) bool) {
 		listed := 0
-		for page, err := range call.Reader().ExecutionPages(ctx, filter) {
+		for page, err := range n8n.ExecutionPages(ctx, call.Reader(), filter) {
 			if err != nil {
 				yield(n8n.Execution{}, err)
 				return
 			}
-			for _, e := range page {
+			for _, e := range page.Executions {
 				if !yield(e, nil) {
 					return
 				}

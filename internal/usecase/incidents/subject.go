@@ -117,9 +117,7 @@ func runOf(e *n8n.Execution) health.Run {
 		r.Ending = health.Succeeded
 	case e.Status == "waiting":
 		r.Ending = health.Waiting
-		if !e.WaitsForCall() {
-			r.WaitTill = e.WaitTill
-		}
+		r.WaitTill = e.ResumesAt()
 	case !e.Ended():
 		r.Ending = health.Running
 	}

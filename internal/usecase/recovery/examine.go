@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluice-mcp/sluice/internal/analysis/diagnose"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -123,7 +124,7 @@ func (p *planner) newCandidate(s *subject, e *n8n.Execution) (*candidate, error)
 		return nil, problem.New(problem.InvalidTransition, "n8n gave no data for execution %s, so what a retry would run cannot be shown", e.ID)
 	}
 	c := &candidate{
-		FailedRun: runs.FailedRun{ID: e.ID, WorkflowID: e.WorkflowID, Node: e.Data.Get("resultData", "lastNodeExecuted").Str(), Request: runs.RequestOf(e)},
+		FailedRun: runs.FailedRun{ID: e.ID, WorkflowID: e.WorkflowID, Node: diagnose.LastNode(e.Data), Request: runs.RequestOf(e)},
 		subject:   s, execution: e, version: ran, published: s.stored.Published() && e.WorkflowVersionID == s.stored.PublishedVersionID(),
 		caller: e.Data.Get("parentExecution", "executionId").Text(),
 	}

@@ -127,7 +127,7 @@ func (p *planner) inquireCalled(ctx context.Context, caller *inquest, call nodef
 
 // callsFailed reports whether an execution ended at the call of another workflow.
 func callsFailed(e diagnose.Execution) bool {
-	last, known := e.Workflow.Node(e.Data.Get("resultData", "lastNodeExecuted").Str())
+	last, known := e.Workflow.Node(diagnose.LastNode(e.Data))
 	return known && nodefacts.Of(last, nil).Call().Source != nodefacts.NoCall
 }
 

@@ -92,7 +92,7 @@ func (a *Run) trace(r *Record, execution *n8n.Execution, hide func(*jsontree.Val
 	}
 	shown := func(name string) string { return hide(jsontree.NewString(name)).Str() }
 	if execution.Failed() {
-		r.FailedNode = shown(execution.Data.Get("resultData", "lastNodeExecuted").Str())
+		r.FailedNode = shown(diagnose.LastNode(execution.Data))
 	}
 	// stepBytes is what a step takes beside its texts.
 	const stepBytes = 60

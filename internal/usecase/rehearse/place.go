@@ -104,4 +104,4 @@ func (sc *scope) wasReached(n *node) bool {
 	return diagnose.RunData(sc.Data).Get(n.Name()).Len() > 0 || sc.asked[n.Name()] > 0 || sc.Evaluated[n.Name()] != nil
 }
 
-func (sc *scope) lastNode() string { return sc.Data.Get("resultData", "lastNodeExecuted").Str() }
+func (sc *scope) lastNode() string { return diagnose.LastNode(sc.Data) }

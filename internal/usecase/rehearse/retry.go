@@ -81,7 +81,7 @@ func resumesAt(e *n8n.Execution) (names []string) {
 		names = append(names, queued.Get("node", "name").Str())
 	}
 	if names == nil {
-		return []string{e.Data.Get("resultData", "lastNodeExecuted").Str()}
+		return []string{diagnose.LastNode(e.Data)}
 	}
 	return names
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -96,14 +97,7 @@ func reachedFrom(wf *workflow.Workflow, trigger string) map[string]bool {
 			next[edge.From] = append(next[edge.From], edge.To)
 		}
 	}
-	reached := map[string]bool{}
-	for queue := []string{trigger}; len(queue) > 0; queue = queue[1:] {
-		if !reached[queue[0]] {
-			reached[queue[0]] = true
-			queue = append(queue, next[queue[0]]...)
-		}
-	}
-	return reached
+	return walk.Reached([]string{trigger}, walk.Along(next))
 }
 
 // nodeAt makes a base node at another's place, which decides the order in which branches run.

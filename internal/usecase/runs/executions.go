@@ -46,6 +46,7 @@ const (
 	executionPageBytes = 40_000
 	maxListed          = 100
 	maxListedWithData  = 20
+	listedErrorBytes   = 300
 )
 
 // ExecutionList is a page of executions.
@@ -98,8 +99,9 @@ func (s *Service) ListExecutions(ctx context.Context, call access.Call, r Execut
 		}), found...)
 	}
 	for _, e := range found {
-		result := Redacted(call, &e).Data.Get("resultData")
-		list.Executions = append(list.Executions, ListedExecution{withoutData(e), result.Get("lastNodeExecuted").Str(), suggest.Cut(result.Get("error", "message").Str(), 300)})
+		data := Redacted(call, &e).Data
+		message := suggest.Cut(data.Get("resultData", "error", "message").Str(), listedErrorBytes)
+		list.Executions = append(list.Executions, ListedExecution{withoutData(e), diagnose.LastNode(data), message})
 	}
 	list.Returned = len(list.Executions)
 	return list, nil

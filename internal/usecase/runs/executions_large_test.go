@@ -25,6 +25,8 @@ func manyItems(from, to int) string {
 			extra = `,"remark":"` + lateSecret + `"`
 		case 1300:
 			extra = `,"error":"declined","headers":{"x-own":"private"}`
+		case 1350:
+			extra = `,"statusText":"OK","sessionId":"` + lateSecret + `"`
 		case 1450:
 			extra = `,"password":"` + lateSecret + `"`
 		}
@@ -90,5 +92,30 @@ func allThatIsShown(t *testing.T, e diagnose.Execution) string {
 			return string(shown)
 		}
 		s.Cursor = next
+	}
+}
+
+func TestTheItemsOfALongLoopAreFoldedToo(t *testing.T) {
+	var rounds []string
+	for i := range 1500 {
+		rounds = append(rounds, fmt.Sprintf(`{"executionIndex":%d,"data":{"main":[[],%s]}}`, i, manyItems(i, i+1)))
+	}
+	data := `{"resultData":{"runData":{"Loop":[` + strings.Join(rounds, ",") + `]},"lastNodeExecuted":"Loop"}}`
+	fake := n8nfake.New(t, nil)
+	reader, _ := n8n.NewReader(fake.Config())
+	folded, err := reader.Execution(t.Context(), fake.SeedExecution(`{"status":"success","data":`+data+`}`), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if late := diagnose.LastRun(folded.Data, "Loop").Outputs()[1][0]; !late.Is(jsontree.String) {
+		t.Errorf("the item of the last round is not folded: %s", late)
+	}
+	plain := *folded
+	plain.Data = jsontree.MustParse(data)
+	shown := func(e *n8n.Execution) string {
+		return allThatIsShown(t, Redacted(access.Call{Redactor: redact.NewRedactor([]byte("key"))}, e))
+	}
+	if got, want := shown(folded), shown(&plain); got != want {
+		t.Errorf("got %.1500s\nwant %.1500s", got, want)
 	}
 }

@@ -37,7 +37,7 @@ func RedactedWhole(call access.Call, e *n8n.Execution) diagnose.Execution {
 
 func forDiagnosis(e *n8n.Execution) diagnose.Execution {
 	return diagnose.Execution{
-		ID: e.ID, WorkflowID: e.WorkflowID, Status: e.Status, StartedAt: e.StartedAt, StoppedAt: e.StoppedAt, WaitTill: e.WaitTill, Data: e.Data,
+		ID: e.ID, WorkflowID: e.WorkflowID, Status: e.Status, StartedAt: e.StartedAt, StoppedAt: e.StoppedAt, ResumesAt: e.ResumesAt(), Data: e.Data,
 	}
 }
 

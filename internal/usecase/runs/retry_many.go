@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-mcp/sluice/internal/analysis/diagnose"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/gate"
 	"github.com/sluice-mcp/sluice/internal/control/operation"
@@ -146,7 +147,7 @@ func (r *Retried) addEnded(id string, retry *n8n.Execution) fate {
 		outcome, why = retrySucceeded, ""
 	case Failed:
 		outcome = retryFailed
-		if node := retry.Data.Get("resultData", "lastNodeExecuted").Str(); node != "" {
+		if node := diagnose.LastNode(retry.Data); node != "" {
 			why = fmt.Sprintf("at %q", node)
 		}
 	case Running:

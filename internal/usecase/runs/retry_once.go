@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"net/http"
 	"slices"
 
@@ -33,7 +34,7 @@ func sentName(e *n8n.Execution) string { return e.WorkflowID + "/" + e.ID }
 // ExecutionReader reads executions.
 type ExecutionReader interface {
 	Execution(ctx context.Context, id string, withData bool) (*n8n.Execution, error)
-	ExecutionPage(ctx context.Context, filter n8n.ExecutionFilter) (page []n8n.Execution, next string, err error)
+	n8n.ExecutionPager
 }
 
 // Tries knows which executions of one workflow are retries of which. It is not for concurrent use.
@@ -60,16 +61,19 @@ const (
 	maxTriesPages = 400
 )
 
-// page notes the retries in one page of executions, and returns the lowest and the highest id in it.
-func (t *Tries) page(ctx context.Context, filter n8n.ExecutionFilter) (low, high int, next string, err error) {
+func (t *Tries) pages(ctx context.Context, filter n8n.ExecutionFilter) iter.Seq2[n8n.ExecutionPage, error] {
 	filter.WorkflowID = t.workflowID
-	listed, next, err := t.reader.ExecutionPage(ctx, filter)
-	for _, e := range listed {
+	return n8n.ExecutionPages(ctx, t.reader, filter)
+}
+
+// notePage notes the retries in a page, and returns the lowest and the highest id in it.
+func (t *Tries) notePage(page n8n.ExecutionPage) (low, high int) {
+	for _, e := range page.Executions {
 		low = min(cmp.Or(low, e.Number()), e.Number())
 		high = max(high, e.Number())
 		t.note(e)
 	}
-	return low, high, next, err
+	return low, high
 }
 
 func (t *Tries) note(e n8n.Execution) {
@@ -83,41 +87,59 @@ func (t *Tries) note(e n8n.Execution) {
 	t.retries[e.RetryOf][e.ID] = e
 }
 
-// Look reads the executions that have begun since it last did.
+// Look reads the executions that have begun since it last did. The first look reads only the newest page.
 func (t *Tries) Look(ctx context.Context) error {
-	// n8n lists running executions only when asked for them, and an early release refuses that.
-	_, _, _, err := t.page(ctx, n8n.ExecutionFilter{Status: "running", Limit: oldTriesPage})
-	if refusal, answered := errors.AsType[*n8n.StatusError](err); err != nil && (!answered || refusal.Status != http.StatusBadRequest) {
-		return err
-	}
-	known := t.newest
-	for cursor := ""; ; {
-		low, high, next, err := t.page(ctx, n8n.ExecutionFilter{Limit: newTriesPage, Cursor: cursor})
+	// n8n lists running executions only when asked for them.
+	for page, err := range t.pages(ctx, n8n.ExecutionFilter{Status: "running", Limit: oldTriesPage}) {
+		if refusal, answered := errors.AsType[*n8n.StatusError](err); answered && refusal.Status == http.StatusBadRequest {
+			break // an early release
+		}
 		if err != nil {
 			return err
 		}
-		t.newest = max(t.newest, high)
-		if known == 0 {
-			t.oldest, t.older = low, next
-		}
-		if known == 0 || low <= known || next == "" {
-			return nil
-		}
-		cursor = next
+		t.notePage(page)
 	}
+	newest := t.newest
+	for page, err := range t.pages(ctx, n8n.ExecutionFilter{Limit: newTriesPage}) {
+		if err != nil {
+			return err
+		}
+		low, high := t.notePage(page)
+		newest = max(newest, high)
+		if t.newest == 0 {
+			t.oldest = low
+			t.older = page.NextCursor
+			break
+		}
+		if low <= t.newest {
+			break
+		}
+	}
+	// Only now, or the next look would pass over what an error has kept this one from reading.
+	t.newest = newest
+	return nil
 }
 
 // lookBackTo lists the executions down to an id.
 func (t *Tries) lookBackTo(ctx context.Context, id string) error {
-	for pages := 0; t.older != "" && t.oldest > n8n.ExecutionNumber(id); pages++ {
-		if pages == maxTriesPages {
-			return problem.New(problem.TooLarge, "too many runs have followed execution %s to tell whether one is a retry of it", id)
-		}
-		low, _, next, err := t.page(ctx, n8n.ExecutionFilter{Limit: oldTriesPage, Cursor: t.older})
+	reached := func() bool { return t.older == "" || t.oldest <= n8n.ExecutionNumber(id) }
+	if reached() {
+		return nil
+	}
+	read := 0
+	for page, err := range t.pages(ctx, n8n.ExecutionFilter{Limit: oldTriesPage, Cursor: t.older}) {
 		if err != nil {
 			return err
 		}
-		t.oldest, t.older = low, next
+		t.oldest, _ = t.notePage(page)
+		t.older = page.NextCursor
+		if reached() {
+			break
+		}
+		read++
+		if read == maxTriesPages {
+			return problem.New(problem.TooLarge, "too many runs have followed execution %s to tell whether one is a retry of it", id)
+		}
 	}
 	return nil
 }

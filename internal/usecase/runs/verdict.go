@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/sluice-mcp/sluice/internal/analysis/diagnose"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -69,7 +70,7 @@ func (s Setup) choosesGatewayStatus(e *n8n.Execution) bool {
 	return e != nil && slices.ContainsFunc(s.Workflow.Nodes(), func(n workflow.Node) bool {
 		code := n.Parameters().Get("options", "responseCode")
 		status, literal := code.Int()
-		ran := e.Data.Get("resultData", "runData").Has(n.Name())
+		ran := diagnose.RunData(e.Data).Has(n.Name())
 		return ran && !code.Absent() && (!literal || status > http.StatusInternalServerError)
 	})
 }
@@ -151,7 +152,7 @@ func judgeSeen(o Observation, s Setup) Verdict {
 
 // missedResponse reports whether the execution's data shows that no Respond to Webhook node ran.
 func missedResponse(e *n8n.Execution) bool {
-	ran := e.Data.Get("resultData", "runData")
+	ran := diagnose.RunData(e.Data)
 	wf, err := workflow.From(e.WorkflowData)
 	return err == nil && ran.Len() > 0 && !slices.ContainsFunc(wf.Nodes(), func(n workflow.Node) bool {
 		return nodefacts.Of(n, nil).AnswersCaller() && !n.Disabled() && ran.Has(n.Name())

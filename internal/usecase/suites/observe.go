@@ -92,7 +92,7 @@ func sortNodes(call access.Call, run *suite.Run, r *rehearse.Rehearsal, sc scena
 		shown[edge.From] = shown[edge.From] || run.Nodes[edge.To] != nil || edge.Type != workflow.Main
 	}
 	if run.Status != suite.Success {
-		shown[r.Execution.Data.Get("resultData", "lastNodeExecuted").Str()] = true
+		shown[diagnose.LastNode(r.Execution.Data)] = true
 	}
 	for _, n := range wf.Nodes() {
 		name := n.Name()

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/check"
+	"github.com/sluice-mcp/sluice/internal/analysis/diagnose"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/access"
@@ -201,7 +202,7 @@ func (s *Service) lastSuccess(ctx context.Context, call access.Call, id string) 
 	if err != nil || len(runs) == 0 || runs[0].Redacted() {
 		return nil, nil, err
 	}
-	runData = runs[0].Data.Get("resultData", "runData")
+	runData = diagnose.RunData(runs[0].Data)
 	if runData == nil {
 		return nil, nil, problem.New(problem.TooLarge, "n8n left out the data of execution %s", runs[0].ID)
 	}
