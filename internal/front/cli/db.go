@@ -20,11 +20,12 @@ func dbCommand(p Process) *cobra.Command {
 		return p.dbStatus(ctx, o, asJSON)
 	})
 	jsonFlag(status, &asJSON)
-	return group("db", "Set up, upgrade, move and re-encrypt the database", status,
+	cmd := group("db", "Set up, upgrade, move and re-encrypt the database", status,
 		p.onDatabase("init", "Set the database up, if it is not yet", p.dbInit),
 		p.onDatabase("migrate", "Bring an existing database to this release's format", existing(p.dbInit)),
 		p.onDatabase("copy", "Copy the SQLite database in SLUICE_HOME into the empty one of SLUICE_DATABASE_URL", p.dbCopy),
 		p.onDatabase("rotate-key", "Encrypt everything with SLUICE_NEW_KEY, or with a new key file", existing(p.dbRotateKey)))
+	return refusing(cmd, "this works on the whole database", "org", "environment")
 }
 
 type databaseWork func(context.Context, store.Options) error

@@ -69,3 +69,19 @@ func flagMisuse(cmd *cobra.Command, err error) error {
 	cause, _, _ := strings.Cut(err.Error(), ": strconv.")
 	return misuse(cmd, cause)
 }
+
+// refuseFlags turns away flags of the root that a command cannot honour. To pass over one would do more than was asked.
+func refuseFlags(cmd *cobra.Command, why string, flags ...string) error {
+	for _, flag := range flags {
+		if cmd.Flags().Changed(flag) {
+			return misuse(cmd, "--"+flag+" does not apply, as "+why)
+		}
+	}
+	return nil
+}
+
+// refusing is refuseFlags for a command and all below it.
+func refusing(cmd *cobra.Command, why string, flags ...string) *cobra.Command {
+	cmd.PersistentPreRunE = func(called *cobra.Command, _ []string) error { return refuseFlags(called, why, flags...) }
+	return cmd
+}

@@ -45,3 +45,19 @@ func TestAWrongCommandLineGetsItsCauseAndWhereToLook(t *testing.T) {
 		}
 	}
 }
+
+func TestAScopeThatACommandCannotHonourIsRefused(t *testing.T) {
+	sh := newShell(t, nil)
+	sh.stdin = "key"
+	sh.run(0, "environment create staging --url http://127.0.0.1:1")
+	person, _ := sh.run(0, "identity create-user someone")
+	for _, line := range []string{
+		"identity add-membership " + person.String() + " --roles author --environment staging",
+		"db rotate-key --org acme", "setup --environment staging", "serve http --environment staging", "policy check --environment staging",
+	} {
+		_, complaint := sh.run(2, line)
+		complaint.has("does not apply")
+	}
+	granted, _ := sh.run(0, "identity list-memberships")
+	granted.lacks("author")
+}

@@ -14,10 +14,11 @@ import (
 )
 
 func identityCommand(p Process) *cobra.Command {
-	return group("identity", "Manage the organisations, people and services of a team's server", slices.Concat(
+	cmd := group("identity", "Manage the organisations, people and services of a team's server", slices.Concat(
 		[]*cobra.Command{bootstrapCommand(p), addMembershipCommand(p), removeMembershipCommand(p), consoleLinkCommand(p)},
 		principalCommands(p), keyCommands(p), personCommands(p), identityListCommands(p),
 	)...)
+	return refusing(cmd, "only the --environment-scope of add-membership keeps someone to an environment", "environment")
 }
 
 type directoryFunc func(ctx context.Context, d *identity.Directory, args []string) error

@@ -27,6 +27,9 @@ func policyCheckCommand(p Process) *cobra.Command {
 		Short: "Find the faults in the policy of config.yaml, or of another file like it",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseFlags(cmd, "only config.yaml is checked unless a file is named", "environment"); err != nil && len(args) == 0 {
+				return err
+			}
 			path, rules, err := p.policyOf(args)
 			if problem.Is(err, problem.NotConfigured) {
 				p.complain(err)

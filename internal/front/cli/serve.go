@@ -23,7 +23,7 @@ func serveCommand(p Process) *cobra.Command {
 			case "", "stdio":
 				return p.withApp(p.serveStdio)(cmd, args)
 			case "http":
-				return p.serveHTTP(cmd.Context(), "")
+				return p.serveHTTP(cmd, "")
 			default:
 				return problem.New(problem.NotConfigured, "MCP_MODE is %q; it must be stdio or http", mode)
 			}
@@ -52,13 +52,16 @@ func serveHTTPCommand(p Process) *cobra.Command {
 		Use:   "http",
 		Short: "Serve MCP and the console to a team",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return p.serveHTTP(cmd.Context(), listen) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return p.serveHTTP(cmd, listen) },
 	}
 	cmd.Flags().StringVar(&listen, "listen", "", "host and port; port 0 picks a free one (default: HOST and PORT, or 127.0.0.1:3000)")
 	return cmd
 }
 
-func (p Process) serveHTTP(ctx context.Context, listen string) error {
+func (p Process) serveHTTP(cmd *cobra.Command, listen string) error {
+	if err := refuseFlags(cmd, "a team's server serves every organisation and environment", "org", "environment"); err != nil {
+		return err
+	}
 	c, err := config.Load(p.Getenv)
 	if err != nil {
 		return err
@@ -67,5 +70,5 @@ func (p Process) serveHTTP(ctx context.Context, listen string) error {
 	if err != nil {
 		return err
 	}
-	return httpserver.Run(ctx, c, settings, p.logger(c))
+	return httpserver.Run(cmd.Context(), c, settings, p.logger(c))
 }

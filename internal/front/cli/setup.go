@@ -62,7 +62,7 @@ func setupCommand(p Process) *cobra.Command {
 	cmd.Flags().BoolVar(&s.forget, "forget", false, "delete the stored keys of the n8n at --url")
 	cmd.MarkFlagsMutuallyExclusive("forget", "host")
 	cmd.MarkFlagsMutuallyExclusive("forget", "print")
-	return cmd
+	return refusing(cmd, "a named instance is added with `sluice environment create`", "org", "environment")
 }
 
 // hostChoices lists the hosts' ids for a flag's help.
