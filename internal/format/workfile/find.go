@@ -12,9 +12,18 @@ type Found struct {
 	Path string
 	// Named is set unless the file only lies in a folder that was named.
 	Named bool
-	// Err is set for a folder that could not be listed.
+	// Err is set for a folder that could not be listed, and is ErrLinkedFolder for a link to one.
 	Err error
 }
+
+// ErrLinkedFolder matches ErrNoWorkflow, so that such a link is passed over like other files, and not in silence.
+var ErrLinkedFolder error = linkedFolder{}
+
+type linkedFolder struct{}
+
+func (linkedFolder) Error() string { return "it is a link to a folder, which is not followed" }
+
+func (linkedFolder) Unwrap() error { return ErrNoWorkflow }
 
 // Find lists each file once: those named, and the *.json below the folders, apart from what is hidden or in node_modules.
 // "-" is passed on as it is.
@@ -35,16 +44,22 @@ func find(paths []string, wanted func(path string) bool) []Found {
 			found[i].Named = found[i].Named || f.Named
 			return
 		}
-		seen[filepath.Clean(f.Path)], found = len(found), append(found, f)
+		seen[filepath.Clean(f.Path)] = len(found)
+		found = append(found, f)
 	}
 	for _, path := range paths {
-		if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+		if path == "-" || !isFolder(path) {
 			add(Found{Path: path, Named: true})
 		} else {
 			walk(path, wanted, add)
 		}
 	}
 	return found
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func walk(folder string, wanted func(path string) bool, add func(Found)) {
@@ -57,6 +72,8 @@ func walk(folder string, wanted func(path string) bool, add func(Found)) {
 		case strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules":
 		case entry.IsDir():
 			walk(path, wanted, add)
+		case entry.Type() == fs.ModeSymlink && isFolder(path):
+			add(Found{Path: path, Err: ErrLinkedFolder})
 		case wanted(path) && entry.Type()&^fs.ModeSymlink == 0:
 			add(Found{Path: path})
 		}

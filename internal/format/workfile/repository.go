@@ -128,7 +128,7 @@ func (r *Repository) SetTags(workflowID string, names []string, idOf func(name s
 	mappings.RemoveFunc(func(m *jsontree.Value) bool {
 		return m.Get("workflowId").Text() == workflowID && !slices.Contains(wanted, m.Get("tagId").Text())
 	})
-	s := newSplicer(string(file.Text))
+	s := newSplicer(file.Text)
 	s.out.WriteString(s.text[:r.tags.Offset()])
 	s.write(r.tags, next, "")
 	s.out.WriteString(s.text[s.end(r.tags):])

@@ -2,6 +2,7 @@ package workfile
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ func (d *Document) With(workflows []*workflow.Workflow) (*Document, error) {
 		}
 		return compile([]byte(patched))
 	}
-	s := newSplicer(string(d.Text))
+	s := newSplicer(d.Text)
 	copied := 0
 	for i, e := range d.Entries {
 		value := workflows[i].JSON()
@@ -39,10 +40,14 @@ func (d *Document) With(workflows []*workflow.Workflow) (*Document, error) {
 	if err != nil || !slices.EqualFunc(changed.Entries, workflows, func(e Entry, wf *workflow.Workflow) bool {
 		return jsontree.Equal(e.Workflow.JSON(), wf.JSON())
 	}) {
-		return nil, problem.New(problem.WouldLoseData, "its form cannot hold the changed workflow").
-			WithHint("Put the nodes in an object with nodes and connections.")
+		return nil, cannotHold()
 	}
 	return changed, nil
+}
+
+func cannotHold() error {
+	return problem.New(problem.WouldLoseData, "its form cannot hold the changed workflow").
+		WithHint("Put the nodes in an object with nodes and connections.")
 }
 
 const blanks = " \t\r\n"
@@ -55,13 +60,14 @@ type splicer struct {
 	out    bytes.Buffer
 }
 
-func newSplicer(text string) *splicer {
-	_, second, _ := strings.Cut(strings.TrimLeft(text, blanks), "\n")
-	second = strings.TrimLeft(second, "\r\n")
-	if indent := second[:len(second)-len(strings.TrimLeft(second, " \t"))]; indent != "" {
-		return &splicer{text: text, indent: indent}
-	}
-	return &splicer{text: text, indent: "  "}
+func newSplicer(text []byte) *splicer { return &splicer{text: string(text), indent: indentOf(text)} }
+
+// indentOf takes one level of indentation from a text's second line.
+func indentOf(text []byte) string {
+	_, second, _ := bytes.Cut(bytes.TrimLeft(text, blanks), []byte("\n"))
+	second = bytes.TrimLeft(second, "\r\n")
+	indent := second[:len(second)-len(bytes.TrimLeft(second, " \t"))]
+	return cmp.Or(string(indent), "  ")
 }
 
 // write puts value where old, which may be nil, stood. margin starts a new line at that depth, and is "" within a line.

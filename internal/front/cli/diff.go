@@ -21,14 +21,16 @@ func diffCommand(p Process) *cobra.Command {
 			"that OTHER_SLUICE_HOME, OTHER_N8N_API_URL and so on describe.\n\nThe exit code is 1 if the sides differ.",
 		Example: "  sluice diff n8n: workflows\n  sluice diff n8n:Orders@published n8n:Orders\n  sluice diff n8n: other: --tag billing",
 		Args:    cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			var sides [2]*gitsync.Side
-			for i, arg := range args {
-				if sides[i], err = p.diffSide(cmd, arg, filter); err != nil {
-					return err
-				}
-			}
-			return p.printDifferences(gitsync.Compare(sides[0], sides[1]), asJSON)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.withSide(cmd, args[0], filter, func(before *gitsync.Side) error {
+				return p.withSide(cmd, args[1], filter, func(after *gitsync.Side) error {
+					differences, err := gitsync.Compare(before, after, filter)
+					if err != nil {
+						return err
+					}
+					return p.printDifferences(differences, asJSON)
+				})
+			})
 		},
 	}
 	filterFlags(cmd, &filter)
@@ -36,26 +38,31 @@ func diffCommand(p Process) *cobra.Command {
 	return cmd
 }
 
-func (p Process) diffSide(cmd *cobra.Command, arg string, filter gitsync.Filter) (side *gitsync.Side, err error) {
+// withSide reads one side. An instance's stays open while it is used, as the comparison needs its catalogue.
+func (p Process) withSide(cmd *cobra.Command, arg string, filter gitsync.Filter, use func(*gitsync.Side) error) error {
 	where, which, found := strings.Cut(arg, ":")
 	if !found || where != "n8n" && where != "other" {
-		if side, err = gitsync.Local(arg, filter); err == nil {
-			p.tellSkipped(side.Skipped)
+		side, err := gitsync.Local(arg, filter)
+		if err != nil {
+			return err
 		}
-		return side, err
+		p.tellSkipped(side.Skipped)
+		return use(side)
 	}
 	if own := p.Getenv; where == "other" {
 		// With a home of its own, none of this instance's keys or headers can reach the other.
 		if own("OTHER_SLUICE_HOME") == "" {
-			return nil, problem.New(problem.NotConfigured, "other: needs OTHER_SLUICE_HOME").WithHint("Set it, with OTHER_N8N_API_URL and OTHER_N8N_API_KEY.")
+			return problem.New(problem.NotConfigured, "other: needs OTHER_SLUICE_HOME").WithHint("Set it, with OTHER_N8N_API_URL and OTHER_N8N_API_KEY.")
 		}
 		p.Getenv = func(name string) string { return own("OTHER_" + name) }
 	}
-	err = p.withFolder(&gitsync.Request{}, func(ctx context.Context, s gitsync.Service) (err error) {
-		side, err = s.Remote(ctx, which, filter)
-		return err
+	return p.withFolder(&gitsync.Request{}, func(ctx context.Context, s gitsync.Service) error {
+		side, err := s.Remote(ctx, which, filter)
+		if err != nil {
+			return err
+		}
+		return use(side)
 	})(cmd, []string{arg})
-	return side, err
 }
 
 func (p Process) printDifferences(differences []gitsync.Difference, asJSON bool) (err error) {

@@ -194,6 +194,7 @@ func TestPushCompletesAFileWrittenByHand(t *testing.T) {
 	for _, path := range []string{"one", "onex", "onexx"} {
 		sh.run(0, "push w")
 		sh.run(0, "plan w --exit-code")
+		sh.run(0, "diff n8n: w")
 		editInFolder(t, "new.json", path, path+"x")
 	}
 }

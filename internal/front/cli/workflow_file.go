@@ -60,7 +60,7 @@ func (p Process) oneWorkflow(path, name string) (*workflow.Workflow, workfile.Fo
 // tellSkipped names the files of a folder that hold no workflow.
 func (p Process) tellSkipped(paths []string) {
 	if len(paths) > 0 {
-		printf(p.Stderr, "Passed over, as they hold no workflow: %s\n", suggest.List(paths))
+		printf(p.Stderr, "Passed over, as they hold no workflow or are links to folders: %s\n", suggest.List(paths))
 	}
 }
 

@@ -19,21 +19,50 @@ func CompileFile(source string) (*Compiled, error) {
 	if err != nil || compiled.class != nil {
 		return compiled, err
 	}
-	for line := range strings.Lines(source) {
-		if !strings.HasPrefix(line, "//") {
+	fields, err := readHeader(compiled.text)
+	if err != nil {
+		return nil, err
+	}
+	for _, field := range fields {
+		compiled.Workflow.JSON().Set(field.key, field.value)
+	}
+	return compiled, nil
+}
+
+// headerField is a comment that gives one of the headerKeys. Its line counts from 1.
+type headerField struct {
+	key   string
+	value *jsontree.Value
+	line  int
+}
+
+// readHeader looks at all comments before the code, as a licence or an import may have been put above the fields.
+// One that holds no JSON is an error among the file's first lines, and further down a person's own remark.
+func readHeader(text *sourceText) (fields []headerField, err error) {
+	end, atTop := 0, true
+	for i, comment := range text.comments {
+		// An import has been blanked but for a semicolon.
+		if strings.Trim(text.parsed[end:comment.start], "; \t\n") != "" {
 			break
 		}
+		end = comment.end
+		written := text.parsed[comment.start:comment.end]
+		line, column := text.place(comment.start)
+		atTop = atTop && line == i+1 && column == 1 && strings.HasPrefix(written, "//")
 		for _, key := range headerKeys {
-			if text, found := strings.CutPrefix(line, "// "+key+": "); found {
-				value, err := jsontree.ParseText(text)
-				if err != nil {
-					return nil, fmt.Errorf("the comment that gives the %s must hold JSON: %w", key, err)
-				}
-				compiled.Workflow.JSON().Set(key, value)
+			given, found := strings.CutPrefix(written, "// "+key+": ")
+			if !found || column != 1 {
+				continue
+			}
+			value, err := jsontree.ParseText(given)
+			if err == nil {
+				fields = append(fields, headerField{key, value, line})
+			} else if atTop {
+				return nil, fmt.Errorf("the comment that gives the %s must hold JSON: %w", key, err)
 			}
 		}
 	}
-	return compiled, nil
+	return fields, nil
 }
 
 // GenerateFile is Generate for a file, with the comments that CompileFile reads.
@@ -58,13 +87,12 @@ func headerOf(wf *workflow.Workflow) string {
 
 // withHeader returns a file with the workflow's description and tags in place of those that it has.
 func withHeader(source string, wf *workflow.Workflow) string {
-	var kept strings.Builder
-	atTop := true
-	for line := range strings.Lines(source) {
-		atTop = atTop && strings.HasPrefix(line, "//")
-		if !atTop || !slices.ContainsFunc(headerKeys, func(key string) bool { return strings.HasPrefix(line, "// "+key+": ") }) {
-			kept.WriteString(line)
-		}
+	fields, _ := readHeader(prepare(source)) // The file has compiled with these comments.
+	lines, first := strings.SplitAfter(source, "\n"), 0
+	for _, field := range slices.Backward(fields) {
+		first = field.line - 1
+		lines[first] = ""
 	}
-	return headerOf(wf) + kept.String()
+	lines[first] = headerOf(wf) + lines[first]
+	return strings.Join(lines, "")
 }

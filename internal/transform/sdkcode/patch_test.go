@@ -181,3 +181,54 @@ func TestAChangeThatCodeCannotTakeIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCommentsInsideWhatIsRemovedStay(t *testing.T) {
+	const builder = `const a = node({ type: 'n8n-nodes-base.noOp', version: 1, config: { name: 'A', parameters: {
+  own: {
+    // KEEP
+    x: 1,
+  },
+  inline: { x: 1, // KEEP
+  }, list: [1, [/* KEEP */ 2]] } } });
+const b = node({ type: 'n8n-nodes-base.noOp', version: 1, config: { name: 'B' /* KEEP */ } }); // KEEP
+export default workflow('', 'W').add(a).to(b).to(node({ type: 'n8n-nodes-base.noOp', version: 1, // KEEP
+  config: { name: 'C' } }));
+`
+	const class = `@workflow({ name: 'W' })
+export class W {
+    @node({ name: 'A', type: 'n8n-nodes-base.noOp', version: 1 })
+    A = { own: { /* KEEP */ x: 1 }, list: [1] };
+
+    @node({ name: 'B', type: 'n8n-nodes-base.noOp', version: 1 }) // KEEP
+    B = {};
+
+    @links()
+    defineRouting() {
+        this.A.out(0).to(/* KEEP */ this.B.in(0));
+    }
+}
+`
+	for _, source := range []string{builder, class} {
+		after := compiled(t, source).Clone()
+		after.JSON().Set("connections", jsontree.NewObject()).Get("nodes").RemoveFunc(func(n *jsontree.Value) bool { return n.Get("name").Str() != "A" })
+		after.Nodes()[0].JSON().Set("parameters", jsontree.MustParse(`{"list":[1]}`))
+		patched, err := sdkcode.PatchFile(source, after)
+		if err != nil || strings.Count(patched, "KEEP") != strings.Count(source, "KEEP") {
+			t.Errorf("%v\n%s", err, patched)
+		}
+	}
+}
+
+func TestTagsAreFoundBelowALicenceOrAnImport(t *testing.T) {
+	const code = "// tags: [\"a\"]\n// description: in a person's words\nexport default workflow('', 'W');\n// tags: [\"below\"]\n"
+	for _, above := range []string{"\n", "/* Licence,\n © */\n", "// Licence\n\n", "import { workflow } from '@n8n/workflow-sdk';\n"} {
+		wf := compiled(t, above+code).Clone()
+		if got := wf.JSON().Pick("tags", "description").String(); got != `{"tags":["a"]}` {
+			t.Errorf("below %q: %s", above, got)
+		}
+		wf.JSON().Set("tags", jsontree.MustParse(`["b"]`))
+		if patched, err := sdkcode.PatchFile(above+code, wf); err != nil || patched != above+strings.Replace(code, `"a"`, `"b"`, 1) {
+			t.Errorf("%v\n%s", err, patched)
+		}
+	}
+}

@@ -145,6 +145,8 @@ func (r *rewiring) replaceWiring() {
 			if v := r.vertices[decl.name]; v != nil {
 				text += "const " + v.variable + " = " + r.source(call) + ";\n\n"
 				v.isDeclared = true
+			} else {
+				text += r.commentLines(call)
 			}
 		}
 		chain := ""

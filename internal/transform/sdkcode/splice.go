@@ -33,27 +33,37 @@ func (s *splicer) insert(at int, text string) {
 
 // replace keeps the comments in the range, by putting them before the new text.
 func (s *splicer) replace(old span, text string) {
-	var kept strings.Builder
-	for _, comment := range s.commentsIn(old) {
-		kept.WriteString(s.source(comment) + "\n" + s.margin(old.start))
+	s.splices = append(s.splices, splice{old, s.commentLines(old) + text})
+}
+
+// commentLines has the comments in a range, each followed by a new line at the range's depth.
+func (s *splicer) commentLines(r span) string {
+	var lines strings.Builder
+	for _, comment := range s.commentsIn(r) {
+		lines.WriteString(s.source(comment) + "\n" + s.margin(r.start))
 	}
-	s.splices = append(s.splices, splice{old, kept.String() + text})
+	return lines.String()
 }
 
 // remove takes the comma or semicolon after the range too, and its lines if nothing else stands on them.
+// Its comments stay, as nobody but their author can tell whether they still matter.
 func (s *splicer) remove(old span) {
-	parsed := s.text.parsed
+	parsed, comments := s.text.parsed, s.commentLines(old)
 	if old.end < len(parsed) && strings.IndexByte(",;", parsed[old.end]) >= 0 {
 		old.end++
 	}
 	start, end := s.lineStart(old.start), s.lineEnd(old.end)
-	if strings.TrimSpace(parsed[start:old.start]+parsed[old.end:end]) == "" {
+	switch {
+	case strings.TrimSpace(parsed[old.end:end]) != "":
+	case comments != "":
+		comments = strings.TrimRight(comments, " \t\n")
+	case strings.TrimSpace(parsed[start:old.start]) == "":
 		old = span{start, min(end+1, len(parsed))}
 		if strings.HasSuffix(parsed[:start], "\n\n") && strings.HasPrefix(parsed[old.end:], "\n") {
 			old.end++
 		}
 	}
-	s.splices = append(s.splices, splice{old, ""})
+	s.splices = append(s.splices, splice{old, comments})
 }
 
 func (s *splicer) commentsIn(r span) []span {

@@ -108,6 +108,19 @@ func (r *record) readWhole() error {
 	return nil
 }
 
+// dropBases removes the bases of which neither the file nor the workflow is left. A later file of that name would
+// otherwise be taken for the deleted workflow.
+func (s *session) dropBases(files []*file) error {
+	for _, f := range files {
+		if f.source == nil && !s.has(f.id) && s.chooses(f) {
+			if err := os.Remove(f.record.stored); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (s *session) openBase(f *file) (err error) {
 	if err := f.record.readWhole(); err != nil {
 		return err

@@ -68,9 +68,9 @@ func (s *session) rewritten(f *file, completed, next *workflow.Workflow) *workfl
 		}
 		root.Set("pinData", followed)
 	}
-	isExport := f.exportID != "" && f.source.doc.Form != workfile.Builder
+	isExport := f.exportID != "" && f.source.contents.Form() != workfile.Builder
 	if !slices.Equal(tagsOf(before), tagsOf(next)) && !f.source.tagsAreApart(f.index) {
-		root.Set("tags", carryTags(root.Get("tags"), tagsOf(next), isExport && f.source.doc.Form == workfile.JSON))
+		root.Set("tags", carryTags(root.Get("tags"), tagsOf(next), isExport && f.source.contents.Form() == workfile.JSON))
 	}
 	wf, _ := workflow.From(root.Clone()) // It is an object.
 	if isExport {

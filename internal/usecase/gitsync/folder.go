@@ -14,31 +14,32 @@ import (
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
 
-// readAll reads the file at a path, or those below it. skipped are those that hold no workflow; a broken one is an error.
-func readAll(path string) (files []*file, skipped []string, err error) {
+// eachSource gives use the workflows of the file at a path, or of each file below it. skipped are those that hold
+// no workflow; a broken one is an error.
+func eachSource(path string, use func([]*file)) (skipped []string, err error) {
 	sources, err := sourcesAt(path)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, src := range sources {
-		if err := src.read(); err != nil {
-			return nil, nil, err
-		}
-		found, err := filesIn(src)
-		if errors.Is(err, workfile.ErrNoWorkflow) {
+		files, err := filesIn(src)
+		switch {
+		case errors.Is(err, workfile.ErrNoWorkflow):
 			skipped = append(skipped, src.path)
-		} else if err != nil {
-			return nil, nil, err
+		case err != nil:
+			return nil, err
+		default:
+			use(files)
 		}
-		files = append(files, found...)
+		src.release()
 	}
-	return files, skipped, nil
+	return skipped, nil
 }
 
 // ReadAll reads the workflows of a file, or of the files below a folder. skipped are the files there that hold none.
 func ReadAll(path string) (all []Located, skipped []string, err error) {
-	files, skipped, err := readAll(path)
-	return located(files), skipped, err
+	skipped, err = eachSource(path, func(files []*file) { all = append(all, located(files)...) })
+	return all, skipped, err
 }
 
 func located(files []*file) (all []Located) {
@@ -84,10 +85,8 @@ func NewFolder(dir string) *Folder {
 		// A file that cannot be read is a workflow that is not at hand, which the caller reports if it is needed.
 		sources, _ := sourcesAt(dir)
 		for _, src := range sources {
-			if src.read() == nil {
-				files, _ := filesIn(src)
-				all = append(all, located(files)...)
-			}
+			files, _ := filesIn(src)
+			all = append(all, located(files)...)
 		}
 		return all
 	})}

@@ -2,6 +2,7 @@
 package gitsync
 
 import (
+	"bytes"
 	"context"
 	"path/filepath"
 	"slices"
@@ -26,9 +27,19 @@ type Service struct {
 // Filter chooses workflows by whole name and by tag. The zero value chooses all.
 type Filter struct{ Names, Tags []string }
 
-func (f Filter) takes(wf *workflow.Workflow) bool {
-	tags := tagsOf(wf)
-	return (len(f.Names) == 0 || slices.Contains(f.Names, wf.Name())) && !slices.ContainsFunc(f.Tags, func(tag string) bool { return !slices.Contains(tags, tag) })
+func (f Filter) takes(name string, tags []string) bool {
+	lacksTag := slices.ContainsFunc(f.Tags, func(tag string) bool { return !slices.Contains(tags, tag) })
+	return !lacksTag && (len(f.Names) == 0 || slices.Contains(f.Names, name))
+}
+
+// checkNames refuses a name that chose nothing, as a slip of the pen would otherwise pass for "nothing to do".
+func (f Filter) checkNames(where string, has func(name string) bool) error {
+	for _, name := range f.Names {
+		if !has(name) {
+			return problem.New(problem.NotFound, "%s has no workflow named %q", where, name)
+		}
+	}
+	return nil
 }
 
 // Request is a pull, a plan or a push.
@@ -44,75 +55,6 @@ type Request struct {
 	OnSkipped  func(paths []string)
 	OnProgress func(done, total int)
 }
-
-// State is what became, or would become, of one workflow.
-type State string
-
-// The states.
-const (
-	Unchanged State = "unchanged"
-	Create    State = "create"
-	Update    State = "update"
-	Delete    State = "delete"
-	Kept      State = "kept"
-	Conflict  State = "conflict"
-	Pending   State = "pending"
-	Failed    State = "error"
-)
-
-// Item reports on one workflow.
-type Item struct {
-	File string `json:"file"`
-	// Name is given where the file holds several workflows.
-	Name  string `json:"name,omitzero"`
-	ID    string `json:"id,omitzero"`
-	State State  `json:"state"`
-	// Publish says that the draft was, or would be, published.
-	Publish bool `json:"publish,omitzero"`
-	// NotPublished says why a draft is not, and Unfit is set if that is for a fault, which a person has to mend.
-	NotPublished []string `json:"notPublished,omitzero"`
-	Unfit        bool     `json:"unfit,omitzero"`
-	// BeforePublishing are the steps to take for what the draft needs and the instance lacks.
-	BeforePublishing []string `json:"beforePublishing,omitzero"`
-	Changes          []string `json:"changes,omitzero"`
-	// Reach is what the workflow can newly touch.
-	Reach    []string            `json:"reach,omitzero"`
-	Findings []workflows.Finding `json:"findings,omitzero"`
-	Notes    []string            `json:"notes,omitzero"`
-	// Operation waits for a person.
-	Operation string `json:"operation,omitzero"`
-}
-
-func (i *Item) end(state State, notes ...string) {
-	i.State = state
-	i.Notes = append(i.Notes, notes...)
-}
-
-// Idle reports whether there is nothing to say of the workflow.
-func (i *Item) Idle() bool { return i.State == Unchanged && !i.Publish && len(i.NotPublished) == 0 }
-
-// Place is the file, with the workflow's name if it holds several.
-func (i *Item) Place() string {
-	if i.Name == "" {
-		return i.File
-	}
-	return i.File + " (" + i.Name + ")"
-}
-
-// Lines are the changes and all remarks on them.
-func (i *Item) Lines() []string {
-	lines := slices.Concat(i.Changes, i.Notes)
-	for _, step := range i.BeforePublishing {
-		lines = append(lines, "before publishing: "+step)
-	}
-	for _, reason := range i.NotPublished {
-		lines = append(lines, "not published: "+reason)
-	}
-	return lines
-}
-
-// Stuck reports whether a person has to mend something.
-func (i *Item) Stuck() bool { return i.State == Conflict || i.State == Failed }
 
 // session is one command's view of the instance.
 type session struct {
@@ -154,8 +96,13 @@ type remote struct {
 	redactor                 *redact.Redactor
 }
 
+func (s *session) fetch(ctx context.Context, id string) (*workflow.Workflow, error) {
+	return s.Call("n8n_get_workflow").Reader().Workflow(ctx, id)
+}
+
+// read fetches a workflow, and sees that those which it calls are known.
 func (s *session) read(ctx context.Context, id string) (*remote, error) {
-	stored, err := s.Call("n8n_get_workflow").Reader().Workflow(ctx, id)
+	stored, err := s.fetch(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -182,4 +129,14 @@ func (s *session) idNamed(name string) (string, error) {
 	default:
 		return "", problem.New(problem.InvalidArguments, "the instance has %d workflows named %q", len(ids), name).WithHint("Give them names of their own.")
 	}
+}
+
+// packed is a workflow that waits for later, as text. Its tree would take about ten times the room.
+type packed []byte
+
+func pack(wf *workflow.Workflow) packed { return bytes.Clone(wf.JSON().Bytes()) }
+
+func (p packed) unpack() *workflow.Workflow {
+	wf, _ := workflow.Parse(p) // It was a workflow.
+	return wf
 }

@@ -121,7 +121,7 @@ func (s *session) recheck(ctx context.Context, id string) error {
 		return nil
 	}
 	s.asked[id] = true
-	wf, err := s.Call("n8n_get_workflow").Reader().Workflow(ctx, id)
+	wf, err := s.fetch(ctx, id)
 	if err == nil {
 		s.note(wf)
 	} else if !slices.Contains([]problem.Code{problem.NotFound, problem.Denied, problem.Forbidden, problem.InvalidArguments}, problem.From(err).Code) {
@@ -147,7 +147,7 @@ func (s *session) has(id string) bool { return s.listed[id] != nil && !s.listed[
 // chosen lists what the filter takes, in an order that does not depend on n8n's.
 func (s *session) chosen() (list []*summary) {
 	for id, wf := range s.listed {
-		if s.has(id) && s.takes(wf.Workflow) {
+		if s.has(id) && s.takes(wf.Name(), tagsOf(wf.Workflow)) {
 			list = append(list, wf)
 		}
 	}

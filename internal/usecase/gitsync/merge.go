@@ -22,8 +22,11 @@ type merging struct {
 	warnings []string
 }
 
-// merge returns nil after a conflict, which it reports in item.
-func (s *session) merge(f *file, theirs *remote, item *Item) (*merging, error) {
+// merge joins an open file with the instance's workflow. Its error may be a *conflict.
+func (s *session) merge(f *file, theirs *remote) (*merging, error) {
+	if err := s.checkCredentials(f.workflow, theirs.stored); err != nil {
+		return nil, err
+	}
 	f = f.withoutStaleMarkers(theirs.portable)
 	base := f.base
 	if base == nil || s.Overwrite {
@@ -46,16 +49,40 @@ func (s *session) merge(f *file, theirs *remote, item *Item) (*merging, error) {
 		conflicts = append(conflicts, m.literals.conflicts()...)
 	}
 	if len(conflicts) > 0 {
-		item.end(Conflict, conflicts...)
-		return nil, nil //nolint:nilnil // the item says why
+		return nil, conflictOf(conflicts...)
 	}
 	m.merged = tidy(merged)
-	if f.base == nil && !s.Overwrite && differs(theirs.portable, m.merged) {
-		item.Changes = s.changes(theirs.portable, m.merged)
-		item.end(Conflict, "the instance has a different workflow of this name, and no base says which side changed")
-		return nil, nil //nolint:nilnil // the item says why
+	if f.base == nil && !s.Overwrite && !couldStemFrom(theirs.portable, m.merged) {
+		c := conflictOf("the instance has a different workflow of this name, and no base says which side changed")
+		c.changes = s.changes(theirs.portable, m.merged)
+		return nil, c
 	}
 	return m, nil
+}
+
+// couldStemFrom reports whether the instance's workflow is what a push of the file creates, or has created when it is
+// cut short: n8n takes the tags, and on some releases the description, only once the workflow is there.
+func couldStemFrom(theirs, ours *workflow.Workflow) bool {
+	ours = ours.Clone()
+	for _, key := range []string{"tags", "description"} {
+		if !theirs.JSON().Has(key) {
+			ours.JSON().Delete(key)
+		}
+	}
+	return !differs(theirs, ours)
+}
+
+// mergeNew is merge for a file that has no workflow on the instance yet.
+func (s *session) mergeNew(f *file) (*merging, error) {
+	if err := s.checkCredentials(f.workflow, nil); err != nil {
+		return nil, err
+	}
+	completed, err := s.complete(f.workflow, nil)
+	if err != nil {
+		return nil, err
+	}
+	wf := completed.Workflow
+	return &merging{ours: wf, merged: wf, warnings: completed.Warnings, literals: s.weighLiterals(f, wf, nil)}, nil
 }
 
 // movesOutputs reports whether a node's outputs have changed their places since the base.

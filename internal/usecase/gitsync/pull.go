@@ -9,16 +9,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
-	"github.com/sluice-mcp/sluice/internal/transform/diff"
 )
 
 const (
-	valueBytes    = 200
 	parallelReads = 8
-	goneNote      = "the workflow is deleted, archived or hidden on the instance"
+	// listBatch is how many changed workflows of a list wait in memory before it is written.
+	listBatch = 50
+	goneNote  = "the workflow is deleted, archived or hidden on the instance"
 )
 
 // Pull brings the instance's changes into the folder.
@@ -41,12 +40,10 @@ func (s Service) Pull(ctx context.Context, r Request) ([]*Item, error) {
 	if err := v.pullAll(ctx, jobs); err != nil {
 		return items, err
 	}
-	for _, name := range r.Names {
-		if len(v.named[name]) == 0 {
-			return items, problem.New(problem.NotFound, "the instance has no workflow named %q", name)
-		}
+	if err := v.dropBases(files); err != nil {
+		return items, err
 	}
-	return items, nil
+	return items, r.checkNames("the instance", func(name string) bool { return len(v.named[name]) > 0 })
 }
 
 // pullJob is the pull of one workflow.
@@ -63,16 +60,20 @@ type pullJob struct {
 // pullJobs has an item for each workflow, and a job for those that have to be read.
 func (s *session) pullJobs(files []*file) (items []*Item, jobs []*pullJob, err error) {
 	items = []*Item{}
-	byID, paths := map[string]*file{}, map[string]bool{}
+	paths, err := s.takenPaths(files)
+	if err != nil {
+		return nil, nil, err
+	}
+	byID := map[string]*file{}
 	for _, f := range files {
 		if err := s.claim(f, files); err != nil && s.chooses(f) {
 			return nil, nil, problem.New(problem.InvalidArguments, "%s: %w", f.path, err)
 		}
 		byID[f.id] = f
-		paths[f.path] = true
 		if f.record != nil && f.source != nil && !s.has(f.id) && s.chooses(f) {
-			items = append(items, f.item(Unchanged))
-			items[len(items)-1].end(Kept, goneNote)
+			item := f.item(Kept)
+			item.Notes = []string{goneNote}
+			items = append(items, item)
 		}
 	}
 	restored := map[string]bool{}
@@ -97,9 +98,16 @@ func (s *session) pullJobs(files []*file) (items []*Item, jobs []*pullJob, err e
 }
 
 func (s *session) pullAll(ctx context.Context, jobs []*pullJob) error {
-	var fresh, inLists []*pullJob
+	var fresh, waiting []*pullJob
+	finishWaiting := func() {
+		for _, j := range waiting {
+			s.finish(j)
+		}
+		waiting = nil
+	}
 	for _, j := range jobs {
 		if err := cmp.Or(ctx.Err(), s.recheckCallees(ctx, s.listed[j.id].needs)); err != nil {
+			finishWaiting()
 			return err
 		}
 		if j.source == nil {
@@ -109,15 +117,16 @@ func (s *session) pullAll(ctx context.Context, jobs []*pullJob) error {
 		if err := s.pull(ctx, j); err != nil {
 			s.fail(j.item, err)
 		}
-		if j.source.isList() {
-			inLists = append(inLists, j)
-		} else {
+		if !j.source.isList() || j.next == nil {
 			s.finish(j)
+			continue
+		}
+		waiting = append(waiting, j)
+		if len(waiting) == listBatch {
+			finishWaiting()
 		}
 	}
-	for _, j := range inLists {
-		s.finish(j)
-	}
+	finishWaiting()
 	return s.createAll(ctx, fresh)
 }
 
@@ -129,7 +138,7 @@ func (s *session) createAll(ctx context.Context, jobs []*pullJob) error {
 	done := 0
 	for _, j := range jobs {
 		group.Go(func() error {
-			if err := problem.Guard(s.Workflows.Logger, func() error { return s.createFile(ctx, *j.file) }); err != nil {
+			if err := problem.Guard(s.Workflows.Logger, func() error { return s.createFile(ctx, j.file) }); err != nil {
 				s.fail(j.item, err)
 			} else {
 				j.item.State = Create
@@ -145,17 +154,20 @@ func (s *session) createAll(ctx context.Context, jobs []*pullJob) error {
 	return group.Wait()
 }
 
-// createFile works on a copy, so that no workflow stays in memory.
-func (s *session) createFile(ctx context.Context, f file) error {
-	stored, err := s.Call("n8n_get_workflow").Reader().Workflow(ctx, f.id)
+func (s *session) createFile(ctx context.Context, f *file) error {
+	defer f.close()
+	if err := s.openFile(f); err != nil {
+		return err
+	}
+	stored, err := s.fetch(ctx, f.id)
 	if err != nil {
 		return err
 	}
 	theirs := s.view(stored)
-	if err := s.create(&f, theirs.portable); err != nil {
+	if err := s.create(f, theirs.portable); err != nil {
 		return err
 	}
-	return s.saveBase(&f, theirs.portable, nil, s.agreedWith(&f, stored))
+	return s.saveBase(f, theirs.portable, nil, s.agreedWith(f, stored))
 }
 
 // agreedWith is the agreement of a file that says what the instance has, or "" if a push still has something to resolve.
@@ -169,6 +181,9 @@ func (s *session) agreedWith(f *file, stored *workflow.Workflow) agreement {
 
 // pull works out what a file that is there has to stand for.
 func (s *session) pull(ctx context.Context, j *pullJob) (err error) {
+	if err := s.openFile(j.file); err != nil {
+		return err
+	}
 	if j.theirs, err = s.read(ctx, j.id); err != nil {
 		return err
 	}
@@ -176,8 +191,8 @@ func (s *session) pull(ctx context.Context, j *pullJob) (err error) {
 		s.overwriteFile(j)
 		return nil
 	}
-	m, err := s.merge(j.file, j.theirs, j.item)
-	if m == nil {
+	m, err := s.merge(j.file, j.theirs)
+	if err != nil {
 		return err
 	}
 	j.digests = append(j.digests, m.literals.shared...)
@@ -215,59 +230,28 @@ func (s *session) update(j *pullJob, before, next *workflow.Workflow) {
 	s.change(j.file, before, next)
 }
 
-// finish writes the file, and only then its base.
+// finish saves what pull has worked out, and closes the file.
 func (s *session) finish(j *pullJob) {
-	if j.item.Stuck() {
-		return
+	if !j.item.Stuck() {
+		if err := s.savePulled(j); err != nil {
+			s.fail(j.item, err)
+		}
 	}
-	var err error
+	j.close()
+	j.theirs = nil
+	j.next = nil
+}
+
+// savePulled writes the file, and only then its base.
+func (s *session) savePulled(j *pullJob) error {
 	if j.next != nil {
-		err = s.flush(j.file, j.next, j.theirs, j.item)
-	}
-	if err == nil {
-		var agreed agreement
-		if j.agrees {
-			agreed = s.agreedWith(j.file, j.theirs.stored)
+		if err := s.flush(j.file, j.next, j.theirs, j.item); err != nil {
+			return err
 		}
-		err = s.saveBase(j.file, j.theirs.portable, j.digests, agreed)
 	}
-	if err != nil {
-		s.fail(j.item, err)
+	var agreed agreement
+	if j.agrees {
+		agreed = s.agreedWith(j.file, j.theirs.stored)
 	}
-	j.theirs, j.next = nil, nil
-}
-
-// compare sees tags as files hold them.
-func compare(before, after *workflow.Workflow) *diff.Diff {
-	var both [2]*workflow.Workflow
-	for i, wf := range []*workflow.Workflow{before, after} {
-		if wf == nil {
-			continue
-		}
-		tags := jsontree.NewArray()
-		for _, name := range tagsOf(wf) {
-			tags.Append(jsontree.NewObject().Set("name", jsontree.NewString(name)))
-		}
-		both[i] = wf.Clone()
-		both[i].JSON().Set("tags", tags)
-	}
-	return diff.Compare(both[0], both[1])
-}
-
-func same(a, b *workflow.Workflow) bool { return compare(a, b).Empty() }
-
-// differs does not count moves.
-func differs(a, b *workflow.Workflow) bool {
-	d := compare(a, b)
-	d.Moved = nil
-	return !d.Empty()
-}
-
-func (s Service) changes(before, after *workflow.Workflow) []string {
-	redactor := s.Call("").Redactor
-	return compare(redactor.Workflow(before), redactor.Workflow(after)).Lines(valueBytes)
-}
-
-func without(all, some []string) []string {
-	return slices.DeleteFunc(all, func(name string) bool { return slices.Contains(some, name) })
+	return s.saveBase(j.file, j.theirs.portable, j.digests, agreed)
 }

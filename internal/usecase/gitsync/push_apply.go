@@ -7,12 +7,14 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/control/gate"
 	"github.com/sluice-mcp/sluice/internal/control/operation"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
+	"github.com/sluice-mcp/sluice/internal/transform/edit"
 	"github.com/sluice-mcp/sluice/internal/usecase/workflows"
 )
 
@@ -21,6 +23,8 @@ type progress struct {
 	// saved is set once the instance has the file's draft, at the revision. finished is set once nothing is left to do.
 	saved, finished bool
 	revision        string
+	// mayAgree is set if the file and the instance may now say the same, which their base does not record yet.
+	mayAgree bool
 	// held is set while the job has a step in the push's batch.
 	held bool
 	// waitsFor is what it cannot go on without, or "".
@@ -50,6 +54,10 @@ func (p *pusher) applyAll(ctx context.Context) {
 			} else if err != nil {
 				p.abandon(j, err)
 			}
+			// A save that is held ends in resume, which needs the job open.
+			if !j.held || j.saved {
+				j.close()
+			}
 		}
 		again = batch != "" && p.settle(ctx, batch)
 	}
@@ -64,21 +72,25 @@ func (p *pusher) applyAll(ctx context.Context) {
 
 // noteAgreements reads back what was saved, so that later commands can pass over it. Should that fail, they only take longer.
 func (p *pusher) noteAgreements(ctx context.Context) {
-	stored := map[*job]*workflow.Workflow{}
+	var readBack []*job
 	for _, j := range p.jobs {
-		if !j.saved || j.item.Stuck() || j.item.State == Unchanged && j.base != nil {
+		if !j.saved || j.item.Stuck() || !j.mayAgree {
 			continue
 		}
-		if wf, err := p.Call("n8n_get_workflow").Reader().Workflow(ctx, j.id); err == nil && wf.Revision() == j.revision {
+		if wf, err := p.fetch(ctx, j.id); err == nil && wf.Revision() == j.revision {
 			p.note(wf)
-			stored[j] = wf
+			j.stored = pack(wf)
+			readBack = append(readBack, j)
 		}
 	}
-	for j, wf := range stored {
-		if len(j.literals.outdated) == 0 && p.standsFor(j.workflow, p.view(wf).portable) {
+	// References have their names only once all new workflows are noted.
+	for _, j := range readBack {
+		wf := j.stored.unpack()
+		if p.openFile(j.file) == nil && p.standsFor(j.workflow, p.view(wf).portable) {
 			j.record.Agreed = p.agreedWith(j.file, wf)
 			_ = j.record.write()
 		}
+		j.close()
 	}
 }
 
@@ -118,6 +130,7 @@ func (p *pusher) settle(ctx context.Context, id string) bool {
 		if err != nil {
 			p.abandon(j, err)
 		}
+		j.close()
 	}
 	return failure == nil
 }
@@ -126,7 +139,7 @@ func (p *pusher) settle(ctx context.Context, id string) bool {
 func (p *pusher) resume(j *job, step *operation.Operation) error {
 	j.held = false
 	switch {
-	case j.workflow == nil:
+	case j.source == nil:
 		j.finished = true
 		return os.Remove(p.basePath(j.id))
 	case j.saved:
@@ -152,24 +165,22 @@ func (p *pusher) apply(ctx context.Context, j *job) error {
 		return nil
 	}
 	if !j.saved {
-		j.item.Notes = slices.DeleteFunc(j.item.Notes, func(note string) bool { return !slices.Contains(j.literals.notes(), note) })
+		j.item.Notes = nil // Those of the dry run say what would happen.
 	}
 	j.waitsFor = ""
-	var err error
-	switch i := slices.IndexFunc(j.needs, (*job).holdsUp); {
-	case j.workflow == nil && j.item.State == Delete:
-		err = p.remove(ctx, j, false)
-	case i >= 0 && (j.item.State != Unchanged || j.item.Publish):
+	if i := slices.IndexFunc(j.needs, (*job).holdsUp); i >= 0 && (j.item.State != Unchanged || j.item.Publish) {
 		j.waitsFor = j.needs[i].path
 		return nil
-	default:
-		err = p.saveAndPublish(ctx, j)
 	}
+	err := p.carryOut(ctx, j)
 	j.finished = err == nil
 	return err
 }
 
-func (p *pusher) saveAndPublish(ctx context.Context, j *job) error {
+func (p *pusher) carryOut(ctx context.Context, j *job) error {
+	if j.source == nil {
+		return p.remove(ctx, j, false)
+	}
 	if !j.saved {
 		if err := p.save(ctx, j); err != nil {
 			return err
@@ -183,6 +194,10 @@ func (p *pusher) saveAndPublish(ctx context.Context, j *job) error {
 }
 
 func (p *pusher) save(ctx context.Context, j *job) error {
+	if err := p.openJob(j); err != nil {
+		return err
+	}
+	j.item.Notes = j.literals.notes()
 	if j.item.State == Unchanged {
 		return p.noteSaved(j, j.id, j.theirs.stored.Revision())
 	}
@@ -201,8 +216,10 @@ func (p *pusher) save(ctx context.Context, j *job) error {
 func (p *pusher) noteSaved(j *job, id, revision string) error {
 	j.saved = true
 	j.revision = revision
-	j.id = id
-	j.item.ID = id
+	j.id = strings.Clone(id) // It is a part of n8n's whole answer.
+	j.item.ID = j.id
+	// The base of a workflow that the push did not touch stays as it is, so that the commit shows only the change.
+	j.mayAgree = len(j.literals.outdated) == 0 && (j.item.State != Unchanged || j.base == nil)
 	// Links that have followed a change must be in the file too, or the next push would take them back.
 	if j.followed && !p.standsFor(j.workflow, j.ours) {
 		j.item.Notes = append(j.item.Notes, "the file was updated with the links and references that followed your change")
@@ -218,4 +235,33 @@ func (p *pusher) noteSaved(j *job, id, revision string) error {
 		base, _ = workflow.From(j.record.Workflow) // It is an object.
 	}
 	return p.saveBase(j.file, base, j.literals.now, "")
+}
+
+func (p *pusher) put(ctx context.Context, j *job, result *edit.Result, dry bool) (*workflows.Saved, error) {
+	call, revision := p.call("n8n_create_workflow"), ""
+	call.DryRun = dry
+	if j.theirs != nil {
+		call.Tool = "n8n_update_full_workflow"
+		revision = j.theirs.stored.Revision()
+	}
+	saved, err := p.Workflows.Put(ctx, call, j.id, revision, result)
+	if err == nil {
+		j.item.Findings = saved.Details.Findings
+		j.item.Notes = saved.Details.Warnings
+	}
+	return saved, err
+}
+
+func (p *pusher) remove(ctx context.Context, j *job, dry bool) error {
+	call := p.call("n8n_delete_workflow")
+	call.DryRun = dry
+	saved, err := p.Workflows.Delete(ctx, call, workflows.Subject{ID: j.id, ExpectedRevision: j.stored.unpack().Revision()})
+	if err != nil {
+		return err
+	}
+	j.item.Notes = saved.Details.Warnings
+	if dry {
+		return nil
+	}
+	return os.Remove(p.basePath(j.id))
 }

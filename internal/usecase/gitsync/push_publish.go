@@ -39,8 +39,9 @@ func (p *pusher) noteSteps(ctx context.Context, j *job, draft *workflow.Workflow
 }
 
 // foreseePublish marks a draft to be published, or says why it cannot be. The publish itself is checked once more.
-func (p *pusher) foreseePublish(ctx context.Context, j *job, draft *workflow.Workflow) error {
-	faults, err := p.publishingErrors(ctx, j, draft)
+// renamed has the new names of the stored nodes that the push renames.
+func (p *pusher) foreseePublish(ctx context.Context, j *job, draft *workflow.Workflow, renamed map[string]string) error {
+	faults, err := p.publishingErrors(ctx, j, draft, renamed)
 	if err != nil {
 		return err
 	}
@@ -58,6 +59,10 @@ func (p *pusher) foreseePublish(ctx context.Context, j *job, draft *workflow.Wor
 			reasons = append(reasons, p.Call("").Redactor.Text("First "+p.step(n)+"."))
 		}
 	}
+	// Whoever reviewed the files has not seen what someone left in the editor. What is live already may stay so.
+	if j.theirs != nil && j.theirs.stored.State() != workflow.Live && !sameSteps(j.ours, j.merged) {
+		reasons = append(reasons, "The draft has changes from n8n that the file lacks, and they would go live too. Pull and review them first.")
+	}
 	for _, callee := range j.needs {
 		if callee.id == "" && !callee.item.Publish {
 			reasons = append(reasons, fmt.Sprintf("It refers to %q, which is new and cannot be published.", callee.name))
@@ -70,7 +75,7 @@ func (p *pusher) foreseePublish(ctx context.Context, j *job, draft *workflow.Wor
 }
 
 // publishingErrors leaves out those that the published version has too, as a publish does.
-func (p *pusher) publishingErrors(ctx context.Context, j *job, draft *workflow.Workflow) ([]check.Finding, error) {
+func (p *pusher) publishingErrors(ctx context.Context, j *job, draft *workflow.Workflow, renamed map[string]string) ([]check.Finding, error) {
 	instance, err := p.instanceFor(ctx, j, draft)
 	if err != nil {
 		return nil, err
@@ -87,7 +92,7 @@ func (p *pusher) publishingErrors(ctx context.Context, j *job, draft *workflow.W
 		if err != nil {
 			return nil, err
 		}
-		report = report.Since(known, j.renamed)
+		report = report.Since(known, renamed)
 	}
 	return report.Errors(), nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -151,6 +152,26 @@ func (s *session) nameResources(wf *workflow.Workflow) {
 // credentialName prefers the credential's own name to the node's copy, which a rename leaves behind.
 func (s *session) credentialName(kind string, ref *jsontree.Value) string {
 	return cmp.Or(s.credentials.names[kind+" "+ref.Get("id").Text()], cmp.Or(ref.Get("name"), ref).Str())
+}
+
+// checkCredentials refuses a node that gives one credential's id with another's name, as after an edit of the name
+// alone. n8n would go by the id. That is no doubt if the stored workflow, which may be nil, has the same pair.
+func (s *session) checkCredentials(wf, stored *workflow.Workflow) error {
+	counterparts := map[string]workflow.Node{}
+	if stored != nil {
+		counterparts = pairNodes(wf, stored)
+	}
+	for _, n := range wf.Nodes() {
+		for kind, ref := range credentialsOf(n) {
+			written, meant := ref.Get("name").Str(), s.credentialName(kind, ref)
+			if written == meant || len(s.credentials.ids[kind+" "+written]) == 0 || jsontree.Equal(ref, counterparts[n.Name()].Credentials().Get(kind)) {
+				continue
+			}
+			return problem.New(problem.InvalidArguments, "the node %q names the credential %q, but gives the id of %q", n.Name(), written, meant).
+				WithHint("Remove the id, or correct the name.")
+		}
+	}
+	return nil
 }
 
 // tableName is the name by which a file knows a table, or "" if the id has to stay. cached is the node's copy of it.

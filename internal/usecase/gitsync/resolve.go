@@ -8,9 +8,67 @@ import (
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
+	"github.com/sluice-mcp/sluice/internal/transform/edit"
 )
 
-// These functions give each name in a file its id on the instance, in place. A name that has none stays as it is,
+// localise turns the merged file into what this instance stores: its ids, its secrets and its pinned data.
+func (p *pusher) localise(j *job) (*edit.Result, error) {
+	wf, nodes := j.merged.Clone(), map[string]workflow.Node{}
+	result := &edit.Result{AddTags: tagsOf(wf), Renamed: map[string]string{}, Warnings: slices.Concat(j.literals.notes(), j.warnings, p.renameNotes(j))}
+	var stored *workflow.Workflow
+	var hidden *jsontree.Value
+	redactor := p.Call("").Redactor
+	wf.JSON().Delete("tags")
+	if j.theirs != nil {
+		wf = j.writeOut(wf)
+		stored = j.theirs.stored
+		hidden = j.theirs.hidden.JSON()
+		redactor = j.theirs.redactor
+		for _, n := range j.theirs.hidden.Nodes() {
+			nodes[n.ID()] = n
+		}
+		result.AddTags = without(result.AddTags, tagsOf(stored))
+		result.RemoveTags = without(tagsOf(stored), tagsOf(j.merged))
+	}
+	p.resolveCredentials(wf, nodes)
+	if err := cmp.Or(unmark(wf, hidden, nodes), p.resolveTables(wf, nodes), p.resolveWorkflows(j, wf, stored), p.resolveCallers(j, wf, stored)); err != nil {
+		return nil, err
+	}
+	var err error
+	result.Workflow, err = redactor.Restore(wf, stored)
+	if err != nil || stored == nil {
+		return result, err
+	}
+	pinned := jsontree.NewObject()
+	for _, n := range wf.Nodes() {
+		if was := nodes[n.ID()].Name(); was != "" {
+			pinned.Set(n.Name(), stored.JSON().Get("pinData", was))
+			if was != n.Name() {
+				result.Renamed[was] = n.Name()
+			}
+		}
+	}
+	result.Workflow.JSON().Set("pinData", stored.JSON().Get("pinData"))
+	if stored.JSON().Get("pinData").Len() > 0 {
+		result.Workflow.JSON().Set("pinData", pinned)
+	}
+	return result, nil
+}
+
+// renameNotes warns that a new name does not reach the files of the callers by itself.
+func (p *pusher) renameNotes(j *job) []string {
+	if j.theirs == nil || j.theirs.portable.Name() == j.merged.Name() {
+		return nil
+	}
+	for _, other := range p.listed {
+		if slices.ContainsFunc(other.needs, func(n need) bool { return n.isWorkflow() && n.id == j.id }) {
+			return []string{"other workflows refer to this one; after the push, a pull writes its new name into their files"}
+		}
+	}
+	return nil
+}
+
+// The functions below give each name in a file its id on the instance, in place. A name that has none stays as it is,
 // which n8n stores in a draft, and is resolved by a later push.
 
 // resolveCredentials lets a node keep the credential of that name that it has. before has the stored nodes by id.

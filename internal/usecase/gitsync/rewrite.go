@@ -2,7 +2,6 @@ package gitsync
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -94,16 +93,8 @@ func (r *remote) tagID(name string) string {
 
 func (s *session) replace(f *file, next *workflow.Workflow, item *Item) error {
 	src := f.source
-	all := make([]*workflow.Workflow, len(src.doc.Entries))
-	for i := range all {
-		all[i] = cmp.Or(src.changed[i], src.written(i))
-	}
-	var text []byte
-	doc, err := src.doc.With(all)
-	if err == nil {
-		text = doc.Text
-	}
-	if src.doc.Form == workfile.Builder {
+	text, err := src.contents.With(src.changed)
+	if src.contents.Form() == workfile.Builder {
 		if generated := s.isGenerated(src); generated || err != nil {
 			text, err = s.regenerate(f, next, !generated, item)
 		}
@@ -114,10 +105,7 @@ func (s *session) replace(f *file, next *workflow.Workflow, item *Item) error {
 	if err := src.text.Replace(text); err != nil {
 		return err
 	}
-	if err := src.read(); err != nil {
-		return err
-	}
-	return src.decode()
+	return src.load()
 }
 
 // isGenerated reports whether code is just as Sluice writes it, so that it has nothing of a person's to keep.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
@@ -20,8 +21,10 @@ type source struct {
 	workfile.Found
 	// path is below the folder, with slashes.
 	path string
-	text *textfile.File
-	doc  *workfile.Document
+	// text and contents are nil while the file is not needed, and count is how many workflows it held when it was last read.
+	text     *textfile.File
+	contents *workfile.Contents
+	count    int
 	// repository is nil unless n8n's source control keeps the file.
 	repository *workfile.Repository
 	// changed has, by index, the workflows that are yet to be written, and failure says why they could not be.
@@ -39,14 +42,35 @@ func (s *source) read() (err error) {
 
 // decode gives workfile.ErrNoWorkflow as it is, and any other error with the file's name.
 func (s *source) decode() (err error) {
-	s.doc, err = s.Decode(s.text.Text)
-	for i := 0; err == nil && i < len(s.doc.Entries); i++ {
-		err = checkShape(s.doc.Entries[i].Workflow)
-	}
-	if err == nil || !s.Named && errors.Is(err, workfile.ErrNoWorkflow) {
+	s.contents, err = s.Open(s.text.Text)
+	switch {
+	case err == nil:
+		s.count = s.contents.Len()
+		return nil
+	case !s.Named && errors.Is(err, workfile.ErrNoWorkflow):
 		return err
 	}
+	return s.invalid(err)
+}
+
+func (s *source) invalid(err error) error {
 	return problem.New(problem.InvalidArguments, "%s: %s", s.Path, err.Error())
+}
+
+// load reads the file afresh, and decodes it.
+func (s *source) load() error {
+	if err := s.read(); err != nil {
+		return err
+	}
+	return s.decode()
+}
+
+// release frees the memory of a file with one workflow. A list stays, as its other workflows come next.
+func (s *source) release() {
+	if s != nil && !s.isList() {
+		s.text = nil
+		s.contents = nil
+	}
 }
 
 // checkShape refuses what would otherwise be read as "all of it was removed".
@@ -60,13 +84,16 @@ func checkShape(wf *workflow.Workflow) error {
 			return fmt.Errorf("%s must be %s", key, kind)
 		}
 	}
+	if slices.Contains(tagsOf(wf), "") {
+		return errors.New("each tag must be a name, or an object with a name")
+	}
 	return nil
 }
 
-func (s *source) isList() bool { return s != nil && s.doc != nil && len(s.doc.Entries) > 1 }
+func (s *source) isList() bool { return s != nil && s.count > 1 }
 
 // written is a workflow as the file has it.
-func (s *source) written(i int) *workflow.Workflow { return s.doc.Entries[i].Workflow }
+func (s *source) written(i int) *workflow.Workflow { return s.contents.Workflow(i) }
 
 // workflow is one of the file's workflows with what the file leaves to its surroundings: a name, and in n8n's source
 // control the tags. It shares its nodes with the document.
