@@ -3,11 +3,13 @@
 package cli_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 	"github.com/sluice-mcp/sluice/internal/testkit/mcptest"
 	"github.com/sluice-mcp/sluice/internal/testkit/n8nlive"
@@ -50,5 +52,23 @@ func TestLivePushAndPullLoseNobodysWork(t *testing.T) {
 				},
 			})
 		})
+	}
+}
+
+func TestLivePushLendsNoOtherCredential(t *testing.T) {
+	n8nlive.Add(t, "/credentials", fmt.Sprintf(`{"name":%q,"type":"httpQueryAuth","data":{"name":"a","value":"b"}}`, n8nlive.Unique("unrelated")))
+	for _, reference := range []string{`{"name":"Lacking"}`, `{"id":"lacking"}`, `{}`} {
+		sh := newShell(t, map[string]string{"w/a.json": fmt.Sprintf(`{"name":%q,"connections":{},"nodes":[
+{"name":"Get","type":"n8n-nodes-base.httpRequest","typeVersion":4.2,"credentials":{"httpQueryAuth":%s},
+ "parameters":{"url":"https://example.com","authentication":"genericCredentialType","genericAuthType":"httpQueryAuth"}}]}`, n8nlive.Unique("folder"), reference)})
+		sh.env = mcptest.NewEnv(t, n8nlive.Config(t))
+		out, _ := sh.run(0, "push w --json")
+		id := jsontree.MustParse(out.String()).At(0).Get("id").Str()
+		n8nlive.Cleanup(t, id)
+		if got := n8nlive.Stored(t, id).Nodes()[0].Credentials().Get("httpQueryAuth"); got.Get("id").Str() != jsontree.MustParse(reference).Get("id").Str() {
+			t.Errorf("%s became %s", reference, got)
+		}
+		out, _ = sh.run(0, "plan w")
+		out.has("1 of 1 unchanged")
 	}
 }

@@ -188,3 +188,17 @@ func TestAPlannedPushHoldsNoTrees(t *testing.T) {
 		}
 	}
 }
+
+func TestACredentialThatIsLackingIsSentWithBothMembers(t *testing.T) {
+	for written, sent := range map[string]string{
+		`{"name":"Shop"}`: `{"id":null,"name":"Shop"}`, `"Shop"`: `{"id":null,"name":"Shop"}`,
+		`{"id":"gone"}`: `{"id":"gone","name":""}`, `{}`: `{"id":null,"name":""}`,
+	} {
+		node := strings.Replace(withCredential, `{"id":"oldCredential","name":"Shop"}`, written, 1)
+		s := newSite(t, map[string]string{"a.json": exported("a", "A", node)})
+		got := s.Stored(s.push()["a.json"]).Nodes()[1].Credentials().Get("httpHeaderAuth")
+		if !jsontree.Equal(got, jsontree.MustParse(sent)) || !s.plan(gitsync.Request{})[0].Idle() {
+			t.Errorf("%s was sent as %s", written, got)
+		}
+	}
+}

@@ -132,19 +132,27 @@ func (s *session) nameReferences(wf *workflow.Workflow) *workflow.Workflow {
 func (s *session) nameResources(wf *workflow.Workflow) {
 	for _, n := range wf.Nodes() {
 		for kind, ref := range credentialsOf(n) {
-			name := s.credentialName(kind, ref)
-			if name == "" {
-				continue
-			}
-			if ref.Is(jsontree.String) { // as early releases of n8n wrote it
-				ref.Replace(jsontree.NewObject())
-			}
-			ref.Set("id", nil).Set("name", jsontree.NewString(name))
+			s.nameCredential(kind, ref)
 		}
 	}
 	for _, locator := range tableLocators(wf) {
 		if name := s.tableName(locator.Get("value").Str(), locator.Get("cachedResultName").Str()); name != "" {
 			locator.Set("value", jsontree.NewString(tableByName+name)).Set("cachedResultName", nil).Set("cachedResultUrl", nil)
+		}
+	}
+}
+
+func (s *session) nameCredential(kind string, ref *jsontree.Value) {
+	if name := s.credentialName(kind, ref); name != "" {
+		if ref.Is(jsontree.String) { // as early releases of n8n wrote it
+			ref.Replace(jsontree.NewObject())
+		}
+		ref.Set("id", nil).Set("name", jsontree.NewString(name))
+	} else if ref.Is(jsontree.Object) {
+		// What spellOut has added is no change.
+		ref.Delete("name")
+		if ref.Get("id").Absent() {
+			ref.Delete("id")
 		}
 	}
 }

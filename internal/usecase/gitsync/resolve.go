@@ -76,17 +76,31 @@ func (s *session) resolveCredentials(wf *workflow.Workflow, before map[string]wo
 	for _, n := range wf.Nodes() {
 		for kind, ref := range credentialsOf(n) {
 			name := ref.Get("name").Str()
-			if name == "" {
-				continue
-			}
 			had, id := before[n.ID()].Credentials().Get(kind), s.credentials.sole(kind+" "+name)
 			switch {
+			case name == "":
 			case had != nil && s.credentialName(kind, had) == name && (had.Get("id").Text() != "" || id == ""):
 				ref.Replace(had.Clone())
 			case id != "":
 				ref.Set("id", jsontree.NewString(id))
 			}
+			spellOut(ref)
 		}
+	}
+}
+
+// spellOut gives a reference to a credential both of its members. n8n searches by them as it saves, and one that is
+// left out matches anything: the node would get whichever credential of the type comes first.
+// See replaceInvalidCredentials in n8n's workflow-helpers, and TestLivePushLendsNoOtherCredential.
+func spellOut(ref *jsontree.Value) {
+	if !ref.Is(jsontree.Object) {
+		return
+	}
+	if !ref.Has("id") {
+		ref.Set("id", jsontree.NewNull())
+	}
+	if ref.Get("name").Absent() {
+		ref.Set("name", jsontree.NewString(""))
 	}
 }
 
