@@ -35,6 +35,12 @@ type Scoped interface {
 	Scopes() []string
 }
 
+// Explainer is an action whose fingerprint covers more than its target.
+type Explainer interface {
+	// Outdated says in a clause why the current fingerprint is not the planned one. It is "" if the target itself has changed.
+	Outdated(planned, current string) string
+}
+
 // Kind registers one type of Action with the gate.
 type Kind struct {
 	// Blank makes an empty action, into which the gate reads a stored one.

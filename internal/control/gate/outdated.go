@@ -40,19 +40,32 @@ func (g *Gate) compare(ctx context.Context, call access.Call, db *store.Store, o
 	current, err := action.Current(ctx, g.attempt(asAsked(call, op), db, op))
 	switch {
 	case n8n.Missing(err) && !op.Registered():
-		return action, errOutdated(op, "has been deleted"), nil
+		return action, errOutdated(shownTarget(op) + " has been deleted"), nil
 	case err == nil && current != op.Plan.Fingerprint:
-		return action, errOutdated(op, "has changed"), nil
+		return action, errOutdated(whatChanged(op, action, current)), nil
 	}
 	return action, nil, err
 }
 
-func errOutdated(op *operation.Operation, how string) error {
-	target := "the " + op.Plan.Target.Type
-	if op.Batch != "" {
-		target += fmt.Sprintf(" %q", op.Plan.Target.Name)
+func whatChanged(op *operation.Operation, action Action, current string) string {
+	if explainer, ok := action.(Explainer); ok {
+		if cause := explainer.Outdated(op.Plan.Fingerprint, current); cause != "" {
+			return cause
+		}
 	}
-	return problem.New(problem.StaleRevision, "%s%s %s since this was asked for", operation.NothingDone, target, how).
+	return shownTarget(op) + " has changed"
+}
+
+// shownTarget names the target only in a batch, which has several.
+func shownTarget(op *operation.Operation) string {
+	if op.Batch != "" {
+		return fmt.Sprintf("the %s %q", op.Plan.Target.Type, op.Plan.Target.Name)
+	}
+	return "the " + op.Plan.Target.Type
+}
+
+func errOutdated(cause string) error {
+	return problem.New(problem.StaleRevision, "%s%s since this was asked for", operation.NothingDone, cause).
 		WithHint("Any approval is void. Look at the change, then make the call again.")
 }
 

@@ -73,7 +73,7 @@ func TestRetryRunsTheDraftOnlyIfAskedAndAsApproved(t *testing.T) {
 	approved := w.allow(w.waiting(w.Call(manageTool, `{"action":"retry","id":"901","loadWorkflow":true}`).Says("draft, which is not the published one")), nil)
 	w.edit(prodID, strings.Replace(setTotal, `"B"`, `"C"`, 1))
 	sent := len(w.writes())
-	if a := w.Try("execute_operation", approved); a.Get("state").Str() == string(operation.Succeeded) || len(w.writes()) > sent {
+	if a := w.Try("execute_operation", approved).Says("the workflow's draft has changed since"); a.Get("state").Str() == string(operation.Succeeded) || len(w.writes()) > sent {
 		t.Errorf("a draft that nobody approved was run: %s", a.Text)
 	}
 }

@@ -154,10 +154,10 @@ func TestRetriesGoOnAfterAFailureButNotAfterThreeInARow(t *testing.T) {
 
 func TestRetriesStopOnceTheDraftOrThePublishChanges(t *testing.T) {
 	for name, change := range map[string]func(*outage){
-		"has changed": func(o *outage) {
+		"the draft of the workflow bill has changed": func(o *outage) {
 			o.n8n.Mutate("bill", func(wf *workflow.Workflow) { wf.Nodes()[1].JSON().Set("notes", jsontree.NewString("unseen")) })
 		},
-		"is not published as it was approved": func(o *outage) {
+		"what is published of the workflow bill has changed": func(o *outage) {
 			o.n8n.Mutate("bill", func(wf *workflow.Workflow) {
 				wf.JSON().Set("active", jsontree.NewBool(false)).Set("activeVersionId", jsontree.NewNull()).Delete("activeVersion")
 			})
@@ -182,6 +182,10 @@ func TestRetriesStopOnceTheDraftOrThePublishChanges(t *testing.T) {
 	o.Fail(problem.StaleRevision, executeTool, approved)
 	o.wantPublishes(0)
 	o.wantRetried()
+
+	approved = o.approved(o.fail(2, "503"), `,"loadWorkflow":true`)
+	o.Call(partial, noteCharge, "unseen again")
+	o.Fail(problem.StaleRevision, executeTool, approved).Says("the draft of the workflow bill has changed since")
 }
 
 func TestRiskyRetriesNeedForceAndAPerson(t *testing.T) {

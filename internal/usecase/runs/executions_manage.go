@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/access"
@@ -96,6 +97,22 @@ func (a *executionAction) fingerprint(e *n8n.Execution, stored *workflow.Workflo
 	return state
 }
 
+// gone is the fingerprint of an execution that n8n no longer has.
+const gone = "gone"
+
+// Outdated implements gate.Explainer.
+func (a *executionAction) Outdated(planned, current string) string {
+	if current == gone {
+		return fmt.Sprintf("execution %s has been deleted", a.ID)
+	}
+	// The draft's revision is the last word of a fingerprint that has one.
+	ofExecution := planned[:strings.LastIndex(planned, " ")+1]
+	if a.Draft && strings.HasPrefix(current, ofExecution) {
+		return "the workflow's draft has changed"
+	}
+	return ""
+}
+
 func (a *executionAction) Current(ctx context.Context, at *gate.Attempt) (string, error) {
 	if a.Verb == "retry" {
 		// Two retries at once would do the rest of the run twice.
@@ -116,7 +133,7 @@ func (a *executionAction) Current(ctx context.Context, at *gate.Attempt) (string
 	}
 	switch {
 	case problem.Is(err, problem.NotFound):
-		return "gone", nil
+		return gone, nil
 	case err != nil:
 		return "", err
 	}

@@ -75,7 +75,7 @@ func (h Hold) broken(ctx context.Context, at *gate.Attempt, due bool) (string, e
 	case h.Revision != "" && stored.Revision() != h.Revision:
 		return fmt.Sprintf("the draft of the workflow %s has changed", h.WorkflowID), nil
 	case liveVersion(stored) != h.Live && (due || liveVersion(stored) != h.LiveNow):
-		return fmt.Sprintf("the workflow %s is not published as it was approved", h.WorkflowID), nil
+		return fmt.Sprintf("what is published of the workflow %s has changed", h.WorkflowID), nil
 	}
 	return "", nil
 }
@@ -99,6 +99,9 @@ func (*Retries) Scopes() []string { return []string{"execution:retry", "executio
 func (a *Retries) Current(ctx context.Context, at *gate.Attempt) (string, error) {
 	return a.brokenHold(ctx, at, false)
 }
+
+// Outdated implements gate.Explainer. The fingerprint is itself the clause.
+func (*Retries) Outdated(_, current string) string { return current }
 
 // fate is what became of one retry.
 type fate string
