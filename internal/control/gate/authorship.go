@@ -101,6 +101,17 @@ func (a Authorship) Others(from, to Parts) []string {
 	})
 }
 
+// Written returns the parts as Sluice last left them.
+func (a Authorship) Written() Parts {
+	parts := Parts{}
+	for name, trail := range a {
+		if last := trail[len(trail)-1]; last != absent {
+			parts[name] = last
+		}
+	}
+	return parts
+}
+
 // Sole reports whether Sluice wrote all the parts, and nobody else has changed or removed one.
 func (a Authorship) Sole(now Parts) bool {
 	return len(a.Others(nil, now)) == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(a)), func(name string) bool {

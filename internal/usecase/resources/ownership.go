@@ -26,7 +26,7 @@ const (
 	columnPart = "the column %q"
 )
 
-// maxOwnRows is the most rows that scratch work has. Each change to it reads them all.
+// maxOwnRows is the most rows that scratch work has. Each change to it but an insert reads them all.
 const maxOwnRows = 5000
 
 // ownership goes with a request to something that Sluice created. It keeps the record of what in there is Sluice's.
@@ -42,6 +42,8 @@ type writes struct {
 	Parts []string `json:"parts,omitzero"`
 	// Rows is the most rows that it adds, changes or deletes.
 	Rows int `json:"rows,omitzero"`
+	// Inserts is set if it only adds rows.
+	Inserts bool `json:"inserts,omitzero"`
 }
 
 func columnParts(names ...string) (parts []string) {
@@ -77,9 +79,19 @@ func readParts(ctx context.Context, reader reader, target operation.Target, head
 			parts.Add(moreRows, jsontree.NewBool(true))
 			break
 		}
-		parts.Add(rowPrefix+row.Get("id").Text(), row)
+		addRow(parts, row)
 	}
 	return parts, nil
+}
+
+func addRow(parts gate.Parts, row *jsontree.Value) { parts.Add(rowPrefix+row.Get("id").Text(), row) }
+
+// partsBefore reads as much of a target as the writes need.
+func (w writes) partsBefore(ctx context.Context, reader reader, db *store.Store, target operation.Target, head probe, own gate.Authorship) (gate.Parts, error) {
+	if w.Inserts {
+		return partsBeforeInsert(ctx, reader, db, target, head, own)
+	}
+	return readParts(ctx, reader, target, head)
 }
 
 func isRow(part string) bool { return strings.HasPrefix(part, rowPrefix) }
@@ -99,7 +111,7 @@ func (s *Service) draftIfOwn(ctx context.Context, call access.Call, c *change) e
 		// Release 0.1 marked what it created, but kept no record of the content.
 		return err
 	}
-	parts, err := readParts(ctx, call.Reader(), c.target, c.call.Watch[0])
+	parts, err := c.writes.partsBefore(ctx, call.Reader(), db, c.target, c.call.Watch[0], authorship)
 	if err != nil {
 		return err
 	}
@@ -110,12 +122,18 @@ func (s *Service) draftIfOwn(ctx context.Context, call access.Call, c *change) e
 		return nil
 	}
 	c.warning = fmt.Sprintf("Sluice created the %s, but %s.", c.target.Type, othersWork(authorship.Others(nil, parts)))
+	if c.writes.Inserts && parts[moreRows] != "" {
+		c.call.Own = nil // The record would grow without end.
+	}
 	return nil
 }
 
 func othersWork(parts []string) string {
 	if slices.Contains(parts, moreRows) {
 		return fmt.Sprintf("it does not track who wrote more than %d rows", maxOwnRows)
+	}
+	if slices.Contains(parts, buriedWork) {
+		return "it held work that is not Sluice's when Sluice last changed it"
 	}
 	named := slices.DeleteFunc(slices.Clone(parts), isRow)
 	if rows := len(parts) - len(named); rows > 0 {
@@ -147,12 +165,14 @@ func (a *apiCall) Apply(ctx context.Context, at *gate.Attempt) gate.Outcome {
 		}
 	case a.Own != nil:
 		// Without a record of this write, the target is taken for someone else's.
-		switch after, err := readParts(ctx, at.N8N, target, a.Watch[0]); {
+		switch after, err := a.lookAfter(ctx, at, before); {
 		case problem.Is(err, problem.NotFound):
-			outcome.Record = func(tx *store.Tx) error { return gate.Forget(tx, target) }
+			outcome.Record = func(tx *store.Tx) error { return errors.Join(gate.Forget(tx, target), noteShared(tx, target, false)) }
 		case err == nil:
 			outcome.Record = func(tx *store.Tx) error {
-				return gate.NoteWritten(tx, target, before, a.Own.Writes.claim(before, after), nil)
+				claimed := a.Own.Writes.claim(before, after)
+				shared := !a.Own.Unasked || !maps.Equal(claimed, after)
+				return errors.Join(gate.NoteWritten(tx, target, before, claimed, nil), noteShared(tx, target, shared))
 			}
 		}
 	}
@@ -169,11 +189,19 @@ func (a *apiCall) lookBefore(ctx context.Context, at *gate.Attempt) (gate.Parts,
 	if err != nil {
 		return nil, err
 	}
-	parts, err := readParts(ctx, at.N8N, target, a.Watch[0])
+	parts, err := a.Own.Writes.partsBefore(ctx, at.N8N, at.Store, target, a.Watch[0], authorship)
 	if err == nil && a.Own.Unasked && !authorship.Sole(parts) {
 		return nil, problem.New(problem.StaleRevision, "nothing was done: someone else has just changed the %s", target.Type).WithHint("Make the call again.")
 	}
 	return parts, err
+}
+
+func (a *apiCall) lookAfter(ctx context.Context, at *gate.Attempt, before gate.Parts) (gate.Parts, error) {
+	target := at.Operation.Plan.Target
+	if a.Own.Writes.Inserts {
+		return partsAfterInsert(ctx, at.N8N, target, before, at.Operation.Baseline.NewestID)
+	}
+	return readParts(ctx, at.N8N, target, a.Watch[0])
 }
 
 // claim returns before with those of the changes that the request accounts for.

@@ -117,7 +117,7 @@ func (c *tableChange) checkData() error {
 func (s *Service) insertRows(_ context.Context, _ access.Call, c *tableChange) error {
 	body := fields("returnType", cmp.Or(c.ReturnType, "count")).Set("data", c.Data)
 	c.plan(policy.WriteRows, policy.Live, http.MethodPost, c.at("/rows"), body, "Insert %s into the data table %q.", suggest.Count(c.Data.Len(), "row"))
-	c.writes.Rows = c.Data.Len()
+	c.writes = writes{Rows: c.Data.Len(), Inserts: true}
 	c.expectRows(rowsExpectation{Added: c.Data.Items()})
 	return c.checkData()
 }
