@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -147,4 +148,18 @@ func recordPublishes(wf *jsontree.Value, events ...string) {
 		record.Append(jsontree.MustParse(fmt.Sprintf(`{"id":%d,"event":%q,"createdAt":%q}`, i+1, event, time.Now().Add(-time.Second).Format(time.RFC3339))))
 	}
 	wf.Get("activeVersion").Set("workflowPublishHistory", record)
+}
+
+// numberNextPublish has n8n keep a record of the next publish.
+func (r *guardRig) numberNextPublish() {
+	r.n8n.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		next.ServeHTTP(httptest.NewRecorder(), request)
+		if isPublish(request.Method, request.URL.Path) {
+			r.n8n.Intercept(nil)
+			r.n8n.Mutate(r.id, func(wf *workflow.Workflow) { recordPublishes(wf.JSON(), "activated") })
+			_, _ = w.Write(r.n8n.Stored(r.id).JSON().Bytes())
+			return
+		}
+		next.ServeHTTP(w, request)
+	})
 }

@@ -38,7 +38,7 @@ func (w *watch) goBack(ctx context.Context) error {
 		action.before = stored
 		proposal := Proposal{Plan: ownPlan(stored, w.op.Plan.Guard.Return, w.returnSummary(stored)), Action: action}
 		back, err := w.startOwn(ctx, lock, proposal, w.returnReview(stored, earlier), func(tx *store.Tx, guarded, own *operation.Operation) error {
-			// The guard is spent in the transaction that starts the return, which is therefore sent once.
+			// The guard is spent in the transaction that starts the return, so that no other process sends one too.
 			guarded.Guard.State = operation.GuardReturning
 			guarded.Guard.Return = own.ID
 			return guarded.Audit(tx, operation.System, "guard_reached", audit.Allowed)
@@ -204,7 +204,7 @@ func (w *watch) returnReview(stored, earlier *workflow.Workflow) *approval.Revie
 	return review
 }
 
-// settleReturn ends the guard by what became of its return. That is never sent again, whatever it was.
+// settleReturn goes by what became of the guard's return.
 func (w *watch) settleReturn(ctx context.Context) error {
 	back, err := w.ledger().Operation(ctx, w.op.Guard.Return)
 	if err != nil || back.State == operation.Executing {
@@ -217,10 +217,47 @@ func (w *watch) settleReturn(ctx context.Context) error {
 	case back.InDoubt() && w.mayStillLand(back.StartedAt):
 		return nil
 	case back.InDoubt():
+		return w.settleLostReturn(ctx, back)
+	}
+	return w.fail(ctx, fmt.Sprintf("operation %s failed: %s", back.ID, back.Failure.Message))
+}
+
+// mostLostReturns bounds how often a guard goes back anew.
+const mostLostReturns = 2
+
+// settleLostReturn is for a return of which n8n shows no effect, as when Sluice died between recording and sending it.
+// The guard watches on, and so goes back anew, only if n8n's number of the publish proves that production has not been touched.
+// Without that, the return may have landed, and a person may have published the guarded version again on purpose.
+func (w *watch) settleLostReturn(ctx context.Context, back *operation.Operation) error {
+	stored, err := w.options.Reader.Workflow(ctx, w.op.Plan.Target.ID)
+	switch {
+	case n8n.Missing(err):
+		return w.lift(ctx, "the workflow has been deleted")
+	case err != nil && !w.overdue():
+		return err
+	}
+	number := w.op.Release.Live.Publish.Number
+	untouched := err == nil && number != 0 && operation.LiveVersionOf(stored).Publish.Number == number
+	if !untouched || w.op.Guard.LostReturns >= mostLostReturns {
 		const unknown = "%s, so Sluice sent operation %s to go back, but n8n does not show its effect. A person has to look at the workflow."
 		return w.end(ctx, operation.GuardFailed, fmt.Sprintf(unknown, w.op.Tally(), back.ID))
 	}
-	return w.fail(ctx, fmt.Sprintf("operation %s failed: %s", back.ID, back.Failure.Message))
+	return w.change(ctx, func(tx *store.Tx, guarded *operation.Operation) error {
+		guarded.Guard.State = operation.GuardWatching
+		guarded.Guard.Return = ""
+		guarded.Guard.LostReturns++
+		if err := guarded.Save(tx); err != nil {
+			return err
+		}
+		// Left in doubt, it would later be credited with the effect of the next return.
+		evidence := operation.Found(operation.OutcomeFailed, "n8n's record of publishes shows that this was not carried out, so the guard tries again.")
+		evidence.By = operation.System
+		lost, err := operation.Get(tx, back.ID)
+		if err != nil || !lost.InDoubt() {
+			return err
+		}
+		return lost.Attest(tx, *evidence)
+	})
 }
 
 func (w *watch) returnedSentences(returnID string) string {

@@ -3,7 +3,6 @@ package gate
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -178,16 +177,7 @@ func TestAGuardSeesAPublishInTheEditorJustBeforeItGoesBack(t *testing.T) {
 
 func TestAGuardSeesItsOwnVersionPublishedAgainInTheEditor(t *testing.T) {
 	r := newGuardRig(t, live, nil)
-	r.n8n.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
-		next.ServeHTTP(httptest.NewRecorder(), request)
-		if isPublish(request.Method, request.URL.Path) {
-			r.n8n.Intercept(nil)
-			r.n8n.Mutate(r.id, func(wf *workflow.Workflow) { recordPublishes(wf.JSON(), "activated") })
-			_, _ = w.Write(r.n8n.Stored(r.id).JSON().Bytes())
-			return
-		}
-		next.ServeHTTP(w, request)
-	})
+	r.numberNextPublish()
 	r.publish("1 error in 30m")
 	r.look(operation.GuardWatching, "", r.next)
 	r.runs("f")

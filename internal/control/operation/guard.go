@@ -95,8 +95,9 @@ type Guard struct {
 	// Aside is set while the copy may stand in the place of the draft. DraftNote says what people must know of the draft afterwards.
 	Aside     *DraftAside `json:"aside,omitzero"`
 	DraftNote string      `json:"draftNote,omitzero"`
-	// Return is the operation that goes back.
-	Return string `json:"return,omitzero"`
+	// Return is the operation that goes back. LostReturns counts the earlier ones, which n8n never carried out.
+	Return      string `json:"return,omitzero"`
+	LostReturns int    `json:"lostReturns,omitzero"`
 	// Ending says how it ended, in sentences.
 	Ending string `json:"ending,omitzero"`
 }

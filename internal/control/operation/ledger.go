@@ -184,19 +184,24 @@ func (l Ledger) Attest(ctx context.Context, id string, evidence Evidence) (*Oper
 		if !op.InDoubt() {
 			return problem.New(problem.ReconciliationNotApplicable, "the outcome of operation %s is not in doubt", op.ID)
 		}
-		evidence.At = Now()
-		evidence.Detail = fmt.Sprintf("%.*s", MaxNote, evidence.Detail)
-		op.Evidence = &evidence
-		if !op.InDoubt() {
-			if err := op.dropAction(tx); err != nil {
-				return err
-			}
-		}
-		if err := op.Save(tx); err != nil {
+		return op.Attest(tx, evidence)
+	})
+}
+
+// Attest records evidence of the outcome of an operation that is in doubt.
+func (op *Operation) Attest(tx *store.Tx, evidence Evidence) error {
+	evidence.At = Now()
+	evidence.Detail = fmt.Sprintf("%.*s", MaxNote, evidence.Detail)
+	op.Evidence = &evidence
+	if !op.InDoubt() {
+		if err := op.dropAction(tx); err != nil {
 			return err
 		}
-		return op.Audit(tx, evidence.By, "reconciliation_recorded", audit.Allowed)
-	})
+	}
+	if err := op.Save(tx); err != nil {
+		return err
+	}
+	return op.Audit(tx, evidence.By, "reconciliation_recorded", audit.Allowed)
 }
 
 // Expire makes every move that is due, which otherwise happens when an operation is next read, and returns what moved.
