@@ -5,7 +5,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/reach"
 	"github.com/sluice-mcp/sluice/internal/control/operation"
@@ -20,21 +19,25 @@ const maxMovesNamed = 3
 // guardSecrets makes a save live if it sends a secret or credential to a new host.
 // A draft is enough for that to happen, as a person may run it in n8n's editor.
 func (p *planner) guardSecrets(ctx context.Context, step *operation.Step) error {
-	if !reach.MayMove(p.stored, p.next) {
+	credentials := p.storedCredentials(ctx)
+	// Any edit may link a credential, but only one of a workflow that sends any to an address is worth a look at them.
+	links := func() bool { return reach.MayMove(nil, p.next) && anyReference(p.next, credentials.saveLinks) }
+	if !reach.MayMove(p.stored, p.next) && !links() {
 		return nil
 	}
 	hide := p.call.Redactor.Workflow
 	var earlier []*workflow.Workflow
 	if p.stored != nil {
-		earlier = append(earlier, hide(p.stored), hide(p.stored.PublishedView()))
+		earlier = append(earlier, hide(credentials.linkedOnly(p.stored)), hide(credentials.linkedOnly(p.stored.PublishedView())))
 	}
-	moves, err := reach.Moves(p.call.Catalog, hide(p.next), reach.Instance{Workflows: p.everyVersion(ctx), Lacks: p.lacks(ctx)}, earlier...)
+	instance := reach.Instance{Workflows: p.everyVersion(ctx, credentials), Lacks: credentials.lacks}
+	moves, err := reach.Moves(p.call.Catalog, hide(p.next), instance, earlier...)
 	if err != nil {
 		return err
 	}
 	if p.change.Undoes != 0 {
-		// A first use that an undo brings back gives nothing away.
-		moves = slices.DeleteFunc(moves, func(move reach.Move) bool { return move.First })
+		// A first use that an undo brings back gives nothing away, unless it was never linked.
+		moves = slices.DeleteFunc(moves, func(move reach.Move) bool { return move.First && !credentials.saveLinks(move.Credential) })
 	}
 	AskAboutMoves(step, moves)
 	return nil
@@ -62,26 +65,18 @@ func AskAboutMoves(step *operation.Step, moves []reach.Move) {
 	step.Object = "sending a secret to " + strings.Join(slices.Compact(hosts), ", ")
 }
 
-// lacks tells which credentials n8n does not have, and lists them at most once. If they cannot be listed, any may exist.
-func (p *planner) lacks(ctx context.Context) func(reach.Credential) bool {
-	list := sync.OnceValues(func() ([]n8n.Credential, error) { return p.gate.options.Reader.Credentials(ctx) })
-	return func(wanted reach.Credential) bool {
-		all, err := list()
-		// n8n goes by the name if it does not know the id.
-		return err == nil && !slices.ContainsFunc(all, func(c n8n.Credential) bool {
-			return c.ID == wanted.ID || c.Type == wanted.Type && c.Name == wanted.Name
-		})
-	}
-}
-
 // everyVersion yields the draft and the published version of each workflow, also of those that the caller may not see.
-func (p *planner) everyVersion(ctx context.Context) iter.Seq2[*workflow.Workflow, error] {
+func (p *planner) everyVersion(ctx context.Context, credentials storedCredentials) iter.Seq2[*workflow.Workflow, error] {
 	return func(yield func(*workflow.Workflow, error) bool) {
 		for wf, err := range p.call.Reader().Survey(ctx, n8n.WorkflowFilter{ExcludePinnedData: true}) {
-			if !yield(wf.Workflow, err) || err != nil {
+			if err != nil {
+				yield(nil, err)
 				return
 			}
-			if live := wf.PublishedView(); wf.State() == workflow.Ahead && live != nil && !yield(live, nil) {
+			if !yield(credentials.linkedOnly(wf.Workflow), nil) {
+				return
+			}
+			if live := wf.PublishedView(); wf.State() == workflow.Ahead && live != nil && !yield(credentials.linkedOnly(live), nil) {
 				return
 			}
 		}

@@ -39,7 +39,8 @@ func TestACredentialThatOtherWorkflowsSendElsewhereAsksInANewPlace(t *testing.T)
 				t.Errorf("%s gave %s", node, answer.Text)
 			}
 		}
-		if asks && !strings.Contains(node, "stale") {
+		// Unlike n8n, the fake links no reference by its name.
+		if asks && strings.Contains(node, `"id":"c`) {
 			w.carriedOut(created.Says("the credential", "elsewhere.test")).Want("success", "true")
 			// Once a person has let it go there, it may go there again.
 			w.Call("n8n_create_workflow", calling(node)).Want("success", "true")
@@ -114,6 +115,24 @@ func TestAnAgentsDraftThatSendsACredentialToANewHostAsks(t *testing.T) {
 		answer := watchProduction(t, "").Call("n8n_manage_agents", c.arguments)
 		if asked := answer.Get("state").Str() == "PENDING_APPROVAL"; asked != c.asks || asked && !strings.Contains(answer.Text, "elsewhere.test") {
 			t.Errorf("%s gave %s", c.arguments, answer.Text)
+		}
+	}
+}
+
+func TestTheApproverOfACredentialSeesTheHostsThatWaitForItsName(t *testing.T) {
+	w := watchCredentials(t, "")
+	w.n8n.SeedCredentialAs("c1", "Old name", "httpHeaderAuth")
+	w.n8n.Seed(`{"name":"Waiting","connections":{},"nodes":[{"name":"Call","type":"n8n-nodes-base.httpRequest","typeVersion":4.2,"position":[0,0],
+		"credentials":{"httpHeaderAuth":{"name":"CRM"}},
+		"parameters":{"url":"https://elsewhere.test/a","authentication":"genericCredentialType","genericAuthType":"httpHeaderAuth"}}]}`)
+	for arguments, waits := range map[string]bool{
+		`{"action":"create","name":"CRM","type":"httpHeaderAuth"}`:   true,
+		`{"action":"update","id":"c1","name":"CRM"}`:                 true,
+		`{"action":"create","name":"Other","type":"httpHeaderAuth"}`: false,
+	} {
+		facts := strings.Join(w.reviewOf(w.Call(manageCredentials, arguments)).Facts, " ")
+		if strings.Contains(facts, "elsewhere.test") != waits {
+			t.Errorf("for %s the approver is told %q", arguments, facts)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
@@ -145,7 +146,10 @@ func (s *Service) createCredential(ctx context.Context, call access.Call, r Cred
 	return s.Gate.Do(ctx, call, gate.Proposal{
 		Plan:   plan,
 		Action: &credentialAction{references: s.References, Do: r.Action, Name: r.Name, Type: r.Type, Data: cmp.Or(r.Data, jsontree.NewObject()), Secret: values.secret},
-		Review: func(context.Context) (*approval.Review, error) { return &approval.Review{Facts: values.facts}, nil },
+		Review: func(ctx context.Context) (*approval.Review, error) {
+			waiting, err := waitingFor(ctx, call, n8n.Credential{Name: r.Name, Type: r.Type})
+			return &approval.Review{Facts: slices.Concat(values.facts, waiting)}, err
+		},
 	})
 }
 
@@ -159,6 +163,7 @@ func (s *Service) planCredential(ctx context.Context, call access.Call, r Creden
 	if unread {
 		subject = fmt.Sprintf("the credential with the id %q", stored.ID)
 	}
+	renamed := n8n.Credential{ID: stored.ID, Name: r.Name, Type: stored.Type}
 	var facts []string
 	var uses credentialUses
 	var err error
@@ -206,6 +211,13 @@ func (s *Service) planCredential(ctx context.Context, call access.Call, r Creden
 	plan.Fingerprint = credentialFingerprint(stored, uses)
 	plan.Version = digest(fields("state", plan.Fingerprint, "change", fmt.Sprintf("%q", facts)))
 	review := func(ctx context.Context) (_ *approval.Review, err error) {
+		if action.Name != "" {
+			waiting, err := waitingFor(ctx, call, renamed)
+			if err != nil {
+				return nil, err
+			}
+			facts = append(facts, waiting...)
+		}
 		if r.Action == "update" {
 			uses, err = usesOfCredentials(ctx, call)
 		}

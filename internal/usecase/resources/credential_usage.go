@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluice-mcp/sluice/internal/analysis/reach"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -156,4 +158,39 @@ func (s *Service) credentialSchemaKind(ctx context.Context, call access.Call, r 
 	}
 	schema, err := s.credentialSchema(ctx, call, r.ID)
 	return &Listing{Items: []*jsontree.Value{schema}}, err
+}
+
+// waitingFor says where the workflows that already name a credential would send it, as n8n links them by the name.
+// Nobody was asked about those hosts while n8n had no such credential. The id is that of one which is to get the name, or "".
+func waitingFor(ctx context.Context, call access.Call, named n8n.Credential) (facts []string, err error) {
+	waits := func(c reach.Credential) bool {
+		return c.Type == named.Type && c.Name == named.Name && (named.ID == "" || c.ID != named.ID)
+	}
+	mayWait := func(n workflow.Node) bool { return n.Credentials().Has(named.Type) }
+	for wf, err := range call.Reader().Survey(ctx, n8n.WorkflowFilter{ExcludePinnedData: true}) {
+		if problem.Is(err, problem.Forbidden) {
+			return []string{"The API key may not list workflows, so Sluice cannot tell whether any already names such a credential."}, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(wf.Nodes(), mayWait) {
+			continue
+		}
+		moves, err := reach.Moves(call.Catalog, call.Redactor.Workflow(wf.Workflow), reach.Instance{})
+		if err != nil {
+			return nil, err
+		}
+		for _, move := range moves {
+			if !waits(move.Credential) {
+				continue
+			}
+			where := move.String()
+			if wf.Hidden {
+				where = "the policy hides where it would send it"
+			}
+			facts = append(facts, fmt.Sprintf("The workflow %q already names such a credential, and n8n may link it to this one: %s.", wf.ShownName(), where))
+		}
+	}
+	return facts, nil
 }
