@@ -4,7 +4,7 @@
 const crypto = require('node:crypto');
 const vm = require('node:vm');
 
-// A Wait node is lent setTimer under this name.
+// A Wait node is lent setWait under this name.
 const { setTimeout } = globalThis;
 
 let time = Date.now();
@@ -131,15 +131,16 @@ let timers = [];
 
 /**
  * A setTimeout that takes no time, and keeps the order in which timers are due.
+ * @param {(fire: () => void) => unknown} soon Says when the timer that is due first fires.
  * @param {Function} callback
  * @param {number} [delay]
  * @param {unknown[]} given
  */
-function setTimer(callback, delay = 0, ...given) {
+function addTimer(soon, callback, delay = 0, ...given) {
   const timer = { due: time + (Number(delay) || 0), fire: () => callback(...given) };
   timers.push(timer);
   const ownRun = run;
-  setTimeout(() => {
+  soon(() => {
     if (run !== ownRun) return;
     const next = timers.sort((a, b) => a.due - b.due).shift();
     if (!next) return;
@@ -149,9 +150,13 @@ function setTimer(callback, delay = 0, ...given) {
   return timer;
 }
 
+// Code may race a timer against a request, so its timers leave a real millisecond. A Wait node has nothing to race.
+const setTimer = addTimer.bind(null, setTimeout);
+const setWait = addTimer.bind(null, setImmediate);
+
 /** @param {unknown} [timer] Without one, all are cleared. */
 function clearTimer(timer) {
   timers = timers.filter((other) => timer !== undefined && other !== timer);
 }
 
-module.exports = { now, reset, skip, aside, takeOverIn, takeOverVm2, setTimer, clearTimer };
+module.exports = { now, reset, skip, aside, takeOverIn, takeOverVm2, setTimer, setWait, clearTimer };

@@ -5,6 +5,7 @@
 const channel = require('./channel');
 const n8n = require('./n8n');
 const { rehearse } = require('./run');
+require('./deferred');
 
 async function main() {
   // A promise that Code does not await, or a timer that throws, is the workflow's fault and not the host's.

@@ -45,6 +45,21 @@ load('reflect-metadata');
 const workflow = load('n8n-workflow');
 const core = load('n8n-core');
 
+// Every expression gets $now and $today, for which the system is asked for a time zone's offset. That is slow, and as the
+// clock stands still it is the same few questions again and again.
+const zones = load('luxon', 'n8n-workflow').IANAZone.prototype;
+const { offset } = zones;
+/** @type {Map<string, number>} */
+const offsets = new Map();
+const maxOffsets = 1000;
+zones.offset = function (/** @type {unknown} */ time) {
+  if (typeof time !== 'number') return offset.call(this, time);
+  const key = `${this.name} ${time}`;
+  if (offsets.size > maxOffsets) offsets.clear();
+  if (!offsets.has(key)) offsets.set(key, offset.call(this, time));
+  return offsets.get(key);
+};
+
 async function start() {
   const { Container } = load('@n8n/di');
   // The real one would write an encryption key to disk.

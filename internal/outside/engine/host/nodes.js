@@ -189,7 +189,7 @@ function onOurClock(context, execute) {
   if (type !== 'n8n-nodes-base.wait') return execute();
   context.putExecutionToWait = async (/** @type {Date} */ until) => clock.skip(until.getTime() - clock.now());
   const { setTimeout } = globalThis;
-  Object.assign(globalThis, { setTimeout: clock.setTimer });
+  Object.assign(globalThis, { setTimeout: clock.setWait });
   try {
     // The node sets its timer before it awaits anything.
     return execute();

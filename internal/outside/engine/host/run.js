@@ -9,6 +9,7 @@ const n8n = require('./n8n');
 const network = require('./network');
 const { NodeTypes } = require('./nodes');
 const { Watch } = require('./values');
+const { newWorkflow, rememberReadiness } = require('./workflows');
 
 /**
  * @typedef {object} Plan One workflow, as Sluice has prepared it.
@@ -146,7 +147,7 @@ class Rehearsal {
   async run(plan, items, mode) {
     const ask = (/** @type {{ask: string}} */ question) => this.ask({ ...question, scope: plan.scope });
     const nodeTypes = new NodeTypes(plan.workflow.nodes, plan.roles, ask);
-    const workflow = new n8n.workflow.Workflow({ ...plan.workflow, active: true, nodeTypes });
+    const { workflow, known } = newWorkflow(plan, nodeTypes);
     const watch = new Watch(workflow.expression);
     const begin = () => n8n.workflow.createRunExecutionData({
       executionData: { nodeExecutionStack: [{ node: workflow.getNode(plan.start), data: { main: [items] }, source: null }] },
@@ -166,6 +167,7 @@ class Rehearsal {
     };
     const execute = new n8n.core.WorkflowExecute(additionalData, mode, data);
     this.governTries(execute);
+    rememberReadiness(execute, known);
     const sortErrors = execute.handleNodeErrorOutput.bind(execute);
     execute.handleNodeErrorOutput = (/** @type {any[]} */ ...given) => nodeTypes.whole.has(given[1].node.name) || sortErrors(...given);
     let cancel = () => {};
