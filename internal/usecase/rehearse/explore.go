@@ -95,6 +95,7 @@ func (st *Stage) Explore(ctx context.Context, given scenario.Written) (*Explorat
 			return nil, err
 		}
 		f.Input = st.written(given, smallest)
+		f.Message += f.aboutOtherFields()
 		e.Scenarios = append(e.Scenarios, f.Finding)
 	}
 	for _, f := range ranked {
@@ -162,7 +163,9 @@ func (x *explorer) rehearse(ctx context.Context, s situation) (trial, error) {
 	for _, a := range s.answers {
 		sc.MadeUp[a.node] = a.madeUp
 	}
-	r, err := x.Run(ctx, sc)
+	session := x.newSession(ctx, sc)
+	session.oneOfMany = true
+	r, err := session.run()
 	if err != nil {
 		return trial{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/format/scenario"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
@@ -65,8 +66,10 @@ type finding struct {
 	Finding
 	cause cause
 	in    situation
-	// changed is the key of the node whose answer a variation changed.
-	changed string
+	// changed is the key of the node whose answer a variation changed, and field the path in that answer.
+	changed, field string
+	// otherFields has a finding for each other field that breaks the same node's values.
+	otherFields []finding
 	// judge finds what another trial of the same kind shows.
 	judge func(trial) []finding
 }
@@ -91,7 +94,28 @@ func (all *findings) add(more ...finding) {
 		if f.Node != first.Node && !slices.Contains(first.AlsoAt, f.Node) {
 			first.AlsoAt = append(first.AlsoAt, f.Node)
 		}
+		sameField := func(other finding) bool { return other.changed == f.changed && other.field == f.field }
+		if f.Harm == BrokenValue && f.field != "" && !sameField(*first) && !slices.ContainsFunc(first.otherFields, sameField) {
+			first.otherFields = append(first.otherFields, f)
+		}
 	}
+}
+
+const shownOtherFields = 8
+
+// aboutOtherFields is a sentence for the message, so that whoever mends one field knows of the rest. It may be "".
+func (f finding) aboutOtherFields() string {
+	if len(f.otherFields) == 0 {
+		return ""
+	}
+	var cases []string
+	for _, other := range f.otherFields[:min(len(f.otherFields), shownOtherFields)] {
+		cases = append(cases, other.When)
+	}
+	if more := len(f.otherFields) - len(cases); more > 0 {
+		cases = append(cases, "for "+suggest.Count(more, "more field"))
+	}
+	return " A value is also broken " + strings.Join(cases, "; ") + "."
 }
 
 func (all findings) ranked() findings {
@@ -185,9 +209,13 @@ func (x *explorer) judgeAnswer(t trial) (all []finding) {
 
 func (t trial) failureFinding() finding {
 	f := t.finding(Fails, t.failedAt, "%s", t.Message)
-	if t.Failure != nil && len(t.Failure.Suggestions) > 0 {
-		f.Hint = t.Failure.Suggestions[0].Description
-		fix, _ := jsontree.From(t.Failure.Fix) // operations are JSON
+	if t.Failure == nil {
+		return f
+	}
+	// The finding stands without a suggestion.
+	if report, err := t.diagnose(t.stage.call.Catalog); err == nil && len(report.Failure.Suggestions) > 0 {
+		f.Hint = report.Failure.Suggestions[0].Description
+		fix, _ := jsontree.From(report.Failure.Fix) // operations are JSON
 		f.Fix = fix.Items()
 	}
 	return f
@@ -223,6 +251,7 @@ func (x *explorer) judgeVariation(v variation, t trial, known map[cause]bool) (a
 	all = slices.Concat(all, x.judgeRepeats(v, t), x.judgeEnd(v, t), judgeContent(v, t))
 	for i := range all {
 		all[i].changed = v.node
+		all[i].field = v.field
 		all[i].judge = func(other trial) []finding { return x.judgeVariation(v, other, known) }
 	}
 	return all

@@ -228,3 +228,17 @@ func TestAnExplorationThatMissesANodeDoesNotPass(t *testing.T) {
 		t.Error(jsonText(e))
 	}
 }
+
+func TestExploreNamesEachFieldThatBreaksANode(t *testing.T) {
+	tell := slackStep("Tell", "={{ $json.body.name }} of {{ $json.body.city }} asks for {{ $json.body.product }}")
+	e, err := stageFor(t, subjectOf(t, chain(hookAtOnce, tell), nil)).Explore(t.Context(), scenario.Written{})
+	if err != nil || len(e.Scenarios) != 1 {
+		t.Fatalf("want one finding, got %s, %v", jsonText(e), err)
+	}
+	said := e.Scenarios[0].When + e.Scenarios[0].Message
+	for _, field := range []string{"body.name", "body.city", "body.product"} {
+		if strings.Count(said, "when "+field) != 1 {
+			t.Errorf("%s is not named once in %q", field, said)
+		}
+	}
+}

@@ -39,8 +39,8 @@ func (c change) isOrdinary() bool { return c == manyItems || c == awkwardText }
 type variation struct {
 	situation
 	change change
-	// node is the key of the node whose answer is changed.
-	node string
+	// node is the key of the node whose answer is changed, and field the path in it, unless it is changed as a whole.
+	node, field string
 	// from is the path that it is judged against.
 	from trial
 }
@@ -127,9 +127,11 @@ func (x *explorer) variations(paths []trial) (all []variation) {
 		return isNew
 	}
 	for _, from := range paths {
-		add := func(c change, changed answer, format string, args ...any) {
-			changed.madeUp = false
-			all = append(all, variation{from.with(changed).called(fmt.Sprintf(format, args...)), c, changed.node, from})
+		addFor := func(field string) addVariation {
+			return func(c change, changed answer, format string, args ...any) {
+				changed.madeUp = false
+				all = append(all, variation{from.with(changed).called(fmt.Sprintf(format, args...)), c, changed.node, field, from})
+			}
 		}
 		for _, a := range from.answersGiven() {
 			n := x.nodes[a.node]
@@ -137,11 +139,11 @@ func (x *explorer) variations(paths []trial) (all []variation) {
 				continue
 			}
 			if isNew(a.node, "", "") {
-				varyAnswer(from, n, a, add)
+				varyAnswer(from, n, a, addFor(""))
 			}
 			for _, path := range fieldsOf(a) {
 				if readers := x.readersOf(from, n, a, path); isNew(a.node, path.String(), readers...) {
-					x.varyField(n, a, path, add)
+					x.varyField(n, a, path, addFor(path.String()))
 				}
 			}
 		}

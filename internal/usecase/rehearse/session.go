@@ -38,6 +38,8 @@ type session struct {
 	subject  Subject
 	scenario scenario.Scenario
 	engine   engine.Info
+	// oneOfMany is set for a derived scenario. Many of those are meant to fail, so a failure gets no suggestions.
+	oneOfMany bool
 
 	scopes      []*scope
 	effects     []Effect

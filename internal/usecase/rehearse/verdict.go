@@ -54,9 +54,15 @@ func (s *session) conclude(stopped *stop) (*Rehearsal, error) {
 		r.Execution.Status = "error"
 	}
 	ended := r.Execution.Status == "success"
-	if err := r.diagnose(s.catalog); err != nil {
+	cat := s.catalog
+	if s.oneOfMany {
+		cat = nil
+	}
+	var err error
+	if r.Report, err = r.diagnose(cat); err != nil {
 		return nil, err
 	}
+	r.Failure = r.Report.Failure
 	r.Response = top.response(!ended)
 	if r.Response == nil {
 		r.Output = r.Report.Output
@@ -86,19 +92,18 @@ func (s *session) conclude(stopped *stop) (*Rehearsal, error) {
 	return r, nil
 }
 
-func (r *Rehearsal) diagnose(cat *catalog.Catalog) (err error) {
+// diagnose explains how the run ended. With a catalogue, it validates the whole workflow to suggest what would mend a failure.
+func (r *Rehearsal) diagnose(cat *catalog.Catalog) (*diagnose.Report, error) {
 	shown := r.Execution
 	// Items are quoted only of a failure, or in place of a response.
 	if !r.Ended() || r.top.responseMode() == "" {
 		shown.Data = r.stage.hidden(shown.Data)
 	}
-	r.Report, err = diagnose.Of(shown, diagnose.Options{Catalog: cat})
-	if err != nil || r.Report.Failure == nil {
-		return err
+	report, err := diagnose.Of(shown, diagnose.Options{Catalog: cat})
+	if err == nil && report.Failure != nil {
+		report.Failure.Fit(diagnose.FailureBytes)
 	}
-	r.Failure = r.Report.Failure
-	r.Failure.Fit(diagnose.FailureBytes)
-	return nil
+	return report, err
 }
 
 func (r *Rehearsal) incomplete(pins []string, format string, args ...any) {
