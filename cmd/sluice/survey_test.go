@@ -102,19 +102,37 @@ func (t *trial) end() {
 	t.servers = nil
 }
 
-// processorTime leaves out the engine of a server. Like notePeak, it learns nothing of a running process without /proc.
+// processorTime is that of Sluice and its engine. Like notePeak, it learns nothing of a running process without /proc.
 func (t *trial) processorTime() time.Duration {
 	sum := t.commandTime
 	for _, server := range t.servers {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", server.Process.Pid))
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", server.Process.Pid))
 		for _, thread := range threads {
-			text, _ := os.ReadFile(thread)
+			text, _ := os.ReadFile(thread + "/schedstat")
 			var running time.Duration
 			_, _ = fmt.Sscan(string(text), &running)
 			sum += running
+			children, _ := os.ReadFile(thread + "/children")
+			for pid := range strings.FieldsSeq(string(children)) {
+				sum += engineTime(pid)
+			}
 		}
 	}
 	return sum
+}
+
+// engineTime is only exact to a hundredth of a second, but it counts the engine's many threads that have ended.
+func engineTime(pid string) time.Duration {
+	const tick = 10 * time.Millisecond
+	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+	// After the program's name, the ticks in its own code and in the kernel are the twelfth and thirteenth fields.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 13 {
+		return 0
+	}
+	var user, system int64
+	_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
+	return time.Duration(user+system) * tick
 }
 
 func (t *trial) notePeak(cmd *exec.Cmd) {
