@@ -72,6 +72,7 @@ func productionRuns(ctx context.Context, reader access.Reader, filter n8n.Execut
 }
 
 // pageOfRuns reads a page with its data. If that is too large, it reads the page without, and says so.
+// That takes the page's cursor, which Reader.ExecutionPages keeps to itself.
 func pageOfRuns(ctx context.Context, reader access.Reader, filter n8n.ExecutionFilter, cursor string) (page []n8n.Execution, next string, withoutData bool, err error) {
 	filter.Limit = runsPerPage
 	filter.Cursor = cursor

@@ -126,10 +126,9 @@ func Compare(ctx context.Context, earlier, later *Stage, given scenario.Written)
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range []*side{after, before} {
-		if err := s.walk(); err != nil {
-			return nil, err
-		}
+	sides := []*side{after, before}
+	if err := later.rehearser.Each(ctx, len(sides), func(_ context.Context, i int) error { return sides[i].walk() }); err != nil {
+		return nil, err
 	}
 	before.maxSteps = max(before.maxSteps, after.maxSteps)
 	after.maxSteps = before.maxSteps

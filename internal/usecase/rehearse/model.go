@@ -135,6 +135,9 @@ func schemaAsked(tools []*jsontree.Value, said string) *jsontree.Value {
 		return tool.Get("parameters")
 	}
 	for _, line := range slices.Backward(strings.Split(said, "\n")) {
+		if !strings.Contains(line, `"$schema"`) {
+			continue
+		}
 		if schema, err := jsontree.ParseText(line); err == nil && schema.Has("$schema") {
 			return schema
 		}

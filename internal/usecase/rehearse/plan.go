@@ -37,6 +37,9 @@ type node struct {
 	outputs int
 	// need is what later nodes read of its items.
 	need func() sample.Need
+	// strange and reads are what its parameters say by themselves, which every rehearsal asks. reads goes by Scripts.
+	strange func() strangeSpelling
+	reads   func() []scriptReads
 }
 
 func newPlan(cat *catalog.Catalog, wf *workflow.Workflow) (*plan, error) {
@@ -62,6 +65,8 @@ func newPlan(cat *catalog.Catalog, wf *workflow.Workflow) (*plan, error) {
 			n.whyNot = "the catalogue has no description of its type and version"
 		}
 		n.need = sync.OnceValue(linked.Need)
+		n.strange = sync.OnceValue(n.findStrange)
+		n.reads = sync.OnceValue(n.findReads)
 		p.byName[n.Name()] = n
 		p.nodes = append(p.nodes, n)
 	}

@@ -47,6 +47,22 @@ func firstLacking(items []*jsontree.Value, path jsontree.Path) (step int, holder
 	return -1, nil
 }
 
+// scriptReads are the fields that a script reads. It needs the certain ones whenever it runs.
+type scriptReads struct{ all, certain []itemshape.Read }
+
+func (n *node) findReads() []scriptReads {
+	reads := make([]scriptReads, len(n.Scripts))
+	for i, script := range n.Scripts {
+		reads[i].all = itemshape.Reads(script.Script, script.Tested())
+		for _, read := range reads[i].all {
+			if !read.Guarded && !mayBeSkipped(script.Script, read.Place) {
+				reads[i].certain = append(reads[i].certain, read)
+			}
+		}
+	}
+	return reads
+}
+
 // checkFields raises a field name that no item has.
 func (in *inspection) checkFields(at place) {
 	if len(at.runs()) == 0 && at.Evaluated[at.node.Name()] == nil {
@@ -58,16 +74,14 @@ func (in *inspection) checkFields(at place) {
 		}
 	}
 	_, pinned := at.pins[at.node.Name()]
-	for _, script := range at.node.Scripts {
+	for i, script := range at.node.Scripts {
 		unused := script.Template != "" && !at.wasEvaluated(script)
 		if unused || script.Template == "" && (pinned || at.skipped[at.node.Name()] != "") {
 			continue
 		}
-		reads := itemshape.Reads(script.Script, script.Tested())
-		for _, read := range reads {
-			if !read.Guarded && !mayBeSkipped(script.Script, read.Place) {
-				in.checkRead(at, script, read, reads)
-			}
+		reads := at.node.reads()[i]
+		for _, read := range reads.certain {
+			in.checkRead(at, script, read, reads.all)
 		}
 	}
 	for _, field := range at.node.FieldsTaken() {

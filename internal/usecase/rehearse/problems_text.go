@@ -21,9 +21,20 @@ var (
 	meantNull = regexp.MustCompile(`(?i)("\s*:|[\[(=]|\bis|\bnot|\bdefault)\s*null\b|\bnull\s*[\])}]|,\s*null\s*,|"null"|/dev/null`)
 )
 
+// strangeStarts are how strangeWords begin. Most texts have none, which is much quicker to see.
+var strangeStarts = []string{"[object ", "undefined", "NaN", "Invalid Date", "null"}
+
+func allStrangeWords(text string) []string {
+	if !slices.ContainsFunc(strangeStarts, func(start string) bool { return strings.Contains(text, start) }) {
+		return nil
+	}
+	return strangeWords.FindAllString(text, -1)
+}
+
+// strangeWordsIn lists the first few that a text does not plainly mean.
 func strangeWordsIn(text string) []string {
 	text = strings.ReplaceAll(text, "%20", " ")
-	if !strangeWords.MatchString(text) {
+	if allStrangeWords(text) == nil {
 		return nil
 	}
 	return strangeWords.FindAllString(meantNull.ReplaceAllString(text, " "), 3)
@@ -35,21 +46,28 @@ func (in *inspection) strangeWord(at place, text string) string {
 		return ""
 	}
 	for _, n := range at.nodes {
-		text = n.withoutOwnPhrases(text)
+		for _, phrase := range n.strange().phrases {
+			text = strings.ReplaceAll(text, phrase, " ")
+		}
 	}
 	given := slices.Concat([]*jsontree.Value{in.scenario.Data, jsontree.NewString(in.scenario.Message)}, in.givenValues())
 	for _, word := range strangeWordsIn(text) {
-		spells := func(v *jsontree.Value) bool { return slices.Contains(strangeWords.FindAllString(v.Str(), -1), word) }
+		spells := func(v *jsontree.Value) bool { return slices.Contains(allStrangeWords(v.Str()), word) }
 		isGiven := slices.ContainsFunc(given, func(v *jsontree.Value) bool { return contains(v, spells) })
-		if !isGiven && !slices.ContainsFunc(at.nodes, func(n *node) bool { return n.spellsAsText(word) }) {
+		if !isGiven && !slices.ContainsFunc(at.nodes, func(n *node) bool { return slices.Contains(n.strange().words, word) }) {
 			return word
 		}
 	}
 	return ""
 }
 
-// withoutOwnPhrases takes out of a text what the node's scripts have in quotes with such a word.
-func (n *node) withoutOwnPhrases(text string) string {
+// strangeSpelling is where a node's author wrote such words.
+type strangeSpelling struct {
+	// phrases are what its scripts have in quotes with one, and words those outside of its code and its expressions.
+	phrases, words []string
+}
+
+func (n *node) findStrange() (own strangeSpelling) {
 	for _, script := range n.Scripts {
 		script.Walk(func(part ast.Node) bool {
 			phrase := ""
@@ -60,25 +78,23 @@ func (n *node) withoutOwnPhrases(text string) string {
 				phrase = literal.Parsed.String()
 			}
 			// By itself, 'undefined' is what typeof is compared with.
-			if phrase != "undefined" && strangeWords.MatchString(phrase) {
-				text = strings.ReplaceAll(text, phrase, " ")
+			if phrase != "undefined" && allStrangeWords(phrase) != nil {
+				own.phrases = append(own.phrases, phrase)
 			}
 			return true
 		})
 	}
-	return text
-}
-
-// spellsAsText reports whether a parameter has a word outside of its code and its expressions.
-func (n *node) spellsAsText(word string) bool {
-	return contains(n.Parameters(), func(v *jsontree.Value) bool {
-		isCode := slices.ContainsFunc(n.Scripts, func(script itemshape.Script) bool { return script.Template == "" && script.Code == v.Str() })
+	eachText(n.Parameters(), func(v *jsontree.Value) {
 		text := v.Str()
+		if slices.ContainsFunc(n.Scripts, func(script itemshape.Script) bool { return script.Template == "" && script.Code == text }) {
+			return
+		}
 		if catalog.IsExpression(v) {
 			text = braces.ReplaceAllString(text, "")
 		}
-		return !isCode && slices.Contains(strangeWords.FindAllString(text, -1), word)
+		own.words = appendNew(own.words, allStrangeWords(text))
 	})
+	return own
 }
 
 var braces = regexp.MustCompile(`(?s)\{\{.*?\}\}`)

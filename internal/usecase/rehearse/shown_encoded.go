@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 )
@@ -15,12 +16,43 @@ import (
 
 var (
 	// base64Run and hexRun are long enough for eight bytes, as a shorter secret is not told from other text.
-	base64Run = regexp.MustCompile(`[\w+/-]{11,}={0,2}`)
-	hexRun    = regexp.MustCompile(`[[:xdigit:]]{16,}`)
-	readable  = regexp.MustCompile(`[ -~]{8,}`)
+	base64Run = runOf(`[\w+/-]`, 11, 2)
+	hexRun    = runOf(`[[:xdigit:]]`, 16, 0)
+	readable  = runOf(`[ -~]`, 8, 0)
 
 	toStandardBase64 = strings.NewReplacer("-", "+", "_", "/", "=", "")
 )
+
+// byteRun finds stretches of certain bytes. A regular expression would take a third of a comparison's time to do so.
+type byteRun struct {
+	has [256]bool
+	// least is the shortest length, and padding how many = may follow.
+	least, padding int
+}
+
+func runOf(class string, least, padding int) *byteRun {
+	run, pattern := &byteRun{least: least, padding: padding}, regexp.MustCompile(class)
+	for b := range byte(utf8.RuneSelf) {
+		run.has[b] = pattern.Match([]byte{b})
+	}
+	return run
+}
+
+func (r *byteRun) findAll(text string) (found []string) {
+	start := 0
+	for end := range len(text) + 1 {
+		if end < len(text) && r.has[text[end]] {
+			continue
+		}
+		if end-start >= r.least {
+			rest := text[end:min(end+r.padding, len(text))]
+			padding := len(rest) - len(strings.TrimLeft(rest, "="))
+			found = append(found, text[start:end+padding])
+		}
+		start = end + 1
+	}
+	return found
+}
 
 // maxEncodings is how many encodings within each other are seen through.
 const maxEncodings = 3
@@ -37,9 +69,14 @@ func (s *session) learnEncodedSecrets() {
 	for _, sc := range s.scopes {
 		all = append(all, sc.Data, sc.Response)
 	}
+	// Most texts are passed on from node to node.
+	seen := map[string]bool{}
 	for _, value := range all {
 		eachText(value, func(v *jsontree.Value) {
-			s.stage.call.Redactor.Learn(s.stage.encodedSecrets(v.Str(), maxEncodings)...)
+			if !seen[v.Str()] {
+				seen[v.Str()] = true
+				s.stage.call.Redactor.Learn(s.stage.encodedSecrets(v.Str(), maxEncodings)...)
+			}
 		})
 	}
 }
@@ -49,7 +86,7 @@ func (st *Stage) encodedSecrets(text string, depth int) (found []string) {
 	if unescaped, err := url.PathUnescape(text); err == nil {
 		text = unescaped
 	}
-	for _, run := range slices.Concat(base64Run.FindAllString(text, -1), hexRun.FindAllString(text, -1)) {
+	for _, run := range slices.Concat(base64Run.findAll(text), hexRun.findAll(text)) {
 		if slices.ContainsFunc(decodings(run), func(plain string) bool {
 			return st.hiddenText(plain) != plain || depth > 1 && len(st.encodedSecrets(plain, depth-1)) > 0
 		}) {
@@ -65,7 +102,7 @@ func decodings(run string) (texts []string) {
 		// What is decoded before an error is kept, and an error is what most runs give.
 		fromBase64, _ := base64.RawStdEncoding.DecodeString(toStandardBase64.Replace(run[skipped:]))
 		fromHex, _ := hex.DecodeString(run[skipped:])
-		texts = slices.Concat(texts, readable.FindAllString(string(fromBase64), -1), readable.FindAllString(string(fromHex), -1))
+		texts = slices.Concat(texts, readable.findAll(string(fromBase64)), readable.findAll(string(fromHex)))
 	}
 	return texts
 }
