@@ -75,11 +75,7 @@ func outsized(arguments *jsontree.Value) (found []Violation) {
 		}
 		_, exponent, _ := strings.Cut(strings.ToLower(v.Text()), "e")
 		if n, _ := strconv.Atoi(exponent); len(v.Text()) > maxDigits || n > maxDigits || n < -maxDigits {
-			keys := make([]string, len(path))
-			for i, step := range path {
-				keys[i] = step.Key
-			}
-			found = append(found, Violation{pointer(keys...), "TYPE", "a number may have at most 1000 digits"})
+			found = append(found, Violation{path.Pointer(), "TYPE", "a number may have at most 1000 digits"})
 		}
 		return true
 	})
@@ -138,13 +134,7 @@ func codeOf(e *jsonschema.ValidationError) string {
 	return code.String()
 }
 
-func pointer(keys ...string) string {
-	var out strings.Builder
-	for _, key := range keys {
-		out.WriteString("/" + strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1"))
-	}
-	return out.String()
-}
+func pointer(keys ...string) string { return jsontree.Keys(keys...).Pointer() }
 
 func (e *Entry) compiled() (*jsonschema.Schema, error) {
 	e.compile.Do(func() {

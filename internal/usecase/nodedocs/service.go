@@ -26,9 +26,15 @@ type Service struct {
 func New() *Service { return &Service{} }
 
 // A memo keeps what was derived from an object for as long as the object lives, so that a replaced catalogue is let go.
-type memo[K, V any] struct{ values sync.Map }
+type memo[K, V any] struct {
+	// mu is held while a value is derived. The first search comes while Preload is at work, and would do it all again.
+	mu     sync.Mutex
+	values sync.Map
+}
 
 func (m *memo[K, V]) get(object *K, derive func() (V, error)) (V, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	key := weak.Make(object)
 	stored, _ := m.values.Load(key)
 	if value, ok := stored.(V); ok {
