@@ -91,9 +91,6 @@ func (c *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 // send adds the headers that the SDK does not know of.
 func (c *roundTripper) send(original *http.Request) (*http.Response, error) {
 	request := original.Clone(original.Context())
-	if name := request.Header.Get("Mcp-Name"); name != "" {
-		request.Header.Set("Mcp-Name", encodeHeader(name))
-	}
 	mirrors, _ := request.Context().Value(mirrorsKey{}).(http.Header)
 	maps.Copy(request.Header, mirrors)
 	for name, values := range c.headers {
