@@ -27,7 +27,8 @@ func (d *Document) With(workflows []*workflow.Workflow) (*Document, error) {
 	for i, e := range d.Entries {
 		value := workflows[i].JSON()
 		if e.bare() {
-			if value = value.Get("nodes"); e.source.Is(jsontree.Object) {
+			value = value.Get("nodes")
+			if e.source.Is(jsontree.Object) {
 				value = value.At(0)
 			}
 		}
@@ -95,7 +96,8 @@ func (s *splicer) pieces(container *jsontree.Value) (pieces []piece, closing str
 		if first, last := strings.IndexByte(p.gap, '"'), strings.LastIndexByte(p.gap, '"')+1; first >= 0 {
 			p = piece{p.gap[:first], p.gap[first:last], p.gap[last:]}
 		}
-		pieces, at = append(pieces, p), s.end(item)
+		pieces = append(pieces, p)
+		at = s.end(item)
 	}
 	return pieces, s.text[at:s.end(container)]
 }
@@ -104,7 +106,8 @@ func (s *splicer) container(old, value *jsontree.Value) {
 	pieces, closing := s.pieces(old)
 	usual := pieces[len(pieces)-1]
 	if len(pieces) == 1 {
-		if usual.gap = "," + usual.gap; usual.gap == "," && usual.colon == ": " {
+		usual.gap = "," + usual.gap
+		if usual.gap == "," && usual.colon == ": " {
 			usual.gap = ", "
 		}
 	}
@@ -156,7 +159,8 @@ func pair(old, value *jsontree.Value) []int {
 				continue
 			}
 			if id := identity(value, j); len(free[id]) > 0 {
-				from[j], free[id] = free[id][0], free[id][1:]
+				from[j] = free[id][0]
+				free[id] = free[id][1:]
 				taken[from[j]] = true
 			}
 		}

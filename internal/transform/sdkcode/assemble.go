@@ -94,7 +94,8 @@ func encloseNodes(note *nodeDecl, out *jsontree.Value) {
 		if !ok {
 			return
 		}
-		xs, ys = append(xs, x), append(ys, y)
+		xs = append(xs, x)
+		ys = append(ys, y)
 	}
 	if len(xs) == 0 || out.Has("position") {
 		return
@@ -107,7 +108,8 @@ func encloseNodes(note *nodeDecl, out *jsontree.Value) {
 }
 
 func placeholderHint(v *jsontree.Value) (hint string, ok bool) {
-	if hint, ok = strings.CutPrefix(v.Str(), placeholderStart); !ok {
+	hint, ok = strings.CutPrefix(v.Str(), placeholderStart)
+	if !ok {
 		return "", false
 	}
 	return strings.CutSuffix(hint, placeholderEnd)
@@ -127,7 +129,8 @@ func (in *interpreter) attachSubnodes(parent *nodeDecl) {
 	if parent.config.values["subnodes"].absent() {
 		return
 	}
-	slots := in.fields(parent.config.values["subnodes"], "subnodes", slices.Sorted(maps.Keys(subnodeTypes))...)
+	types := subnodeTypes()
+	slots := in.fields(parent.config.values["subnodes"], "subnodes", slices.Sorted(maps.Keys(types))...)
 	for _, key := range slots.keys {
 		if slots.values[key].absent() {
 			continue
@@ -140,7 +143,7 @@ func (in *interpreter) attachSubnodes(parent *nodeDecl) {
 			for _, item := range slot.items() {
 				sub := in.flow(item).head
 				in.spend(item.at, 10, len(parent.name)+len(sub.name))
-				in.links = append(in.links, link{cmp.Or(sub.same, sub), cmp.Or(parent.same, parent), 0, input, subnodeTypes[key], item.at})
+				in.links = append(in.links, link{cmp.Or(sub.same, sub), cmp.Or(parent.same, parent), 0, input, types[key], item.at})
 			}
 		}
 	}
@@ -151,13 +154,15 @@ func (in *interpreter) attachSubnodes(parent *nodeDecl) {
 func (in *interpreter) requireAdded() {
 	neighbours := map[*nodeDecl][]*nodeDecl{}
 	for _, l := range in.links {
-		neighbours[l.from], neighbours[l.to] = append(neighbours[l.from], l.to), append(neighbours[l.to], l.from)
+		neighbours[l.from] = append(neighbours[l.from], l.to)
+		neighbours[l.to] = append(neighbours[l.to], l.from)
 	}
 	pending := slices.DeleteFunc(slices.Clone(in.nodes), func(n *nodeDecl) bool { return !n.added })
 	for i := 0; i < len(pending); i++ {
 		for _, n := range neighbours[pending[i]] {
 			if !n.added {
-				n.added, pending = true, append(pending, n)
+				n.added = true
+				pending = append(pending, n)
 			}
 		}
 	}
@@ -234,6 +239,7 @@ func (in *interpreter) groupTree(b *builder, c invocation) *jsontree.Value {
 // derivedID is a UUID that is the same each time the code is compiled.
 func derivedID(parts ...string) *jsontree.Value {
 	sum := sha256.Sum256([]byte(strings.Join(parts, ":")))
-	sum[6], sum[8] = sum[6]&0x0f|0x40, sum[8]&0x3f|0x80
+	sum[6] = sum[6]&0x0f | 0x40 // version 4
+	sum[8] = sum[8]&0x3f | 0x80 // the standard variant
 	return jsontree.NewString(fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]))
 }

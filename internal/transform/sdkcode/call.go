@@ -193,9 +193,11 @@ func (in *interpreter) fromAI(c invocation) string {
 		switch arg := c.arg(i); {
 		case arg.data == nil, i == 2 && arg.scalar().Str() == "string":
 		case i < 3 || arg.scalar().Is(jsontree.String):
-			args[i], count = quoteArgument(in.str(arg, "A description or type")), i+1
+			args[i] = quoteArgument(in.str(arg, "A description or type"))
+			count = i + 1
 		default:
-			args[i], count = in.tree(arg, 0).String(), i+1
+			args[i] = in.tree(arg, 0).String()
+			count = i + 1
 		}
 	}
 	return "={{ /*n8n-auto-generated-fromAI-override*/ $fromAI(" + strings.Join(args[:count], ", ") + ") }}"
@@ -223,7 +225,8 @@ func (in *interpreter) nodeJSON(c invocation) string {
 		keys = []string{""}
 	}
 	for _, key := range keys {
-		switch key = strings.TrimSpace(key); {
+		key = strings.TrimSpace(key)
+		switch {
 		case key == "":
 			in.fail(c.at, "Write nodeJson(node, 'a.b').", "The path has an empty part.")
 		case textSyntax().identifier.MatchString(key):

@@ -102,7 +102,8 @@ func (in *interpreter) classBody(c *class, body *ast.ClassLiteral) {
 			continue // What has no decorator is no part of the workflow.
 		}
 		var decorated ast.ClassElement
-		if i++; i < len(body.Body) {
+		i++
+		if i < len(body.Body) {
 			decorated = body.Body[i]
 		}
 		property, isField := decorated.(*ast.FieldDefinition)
@@ -260,7 +261,8 @@ func (c *Compiled) IsClass() bool { return c.class != nil }
 func attachedTo(wf *workflow.Workflow) map[string][]workflow.Edge {
 	attached := map[string][]workflow.Edge{}
 	for _, edge := range wf.Edges() {
-		if edge.ToType = edge.Type; edge.Type != workflow.Main {
+		edge.ToType = edge.Type
+		if edge.Type != workflow.Main {
 			attached[edge.To] = append(attached[edge.To], edge)
 		}
 	}

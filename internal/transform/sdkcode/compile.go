@@ -5,7 +5,6 @@ package sdkcode
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -180,20 +179,9 @@ func (in *interpreter) fail(at int, hint, format string, args ...any) {
 
 // spend accounts for work before it is done.
 func (in *interpreter) spend(at, steps, bytes int) {
-	in.steps, in.bytes = in.steps+steps, in.bytes+bytes
+	in.steps += steps
+	in.bytes += bytes
 	if in.steps > maxSteps || in.bytes > maxTextBytes {
 		in.fail(at, "Build large data at run time, in a Code node.", "The code builds too much: the limits are 2 million steps and 32 MiB of text.")
 	}
-}
-
-func (t *sourceText) place(offset int) (line, column int) {
-	offset = max(0, min(offset, len(t.parsed)))
-	index, _ := slices.BinarySearch(t.breaks, offset)
-	start := 0
-	if index > 0 {
-		start = t.breaks[index-1] + 1
-	}
-	before, _ := slices.BinarySearch(t.inserted, start)
-	upTo, _ := slices.BinarySearch(t.inserted, offset)
-	return index + 1, utf8.RuneCountInString(t.parsed[start:offset]) - (upTo - before) + 1
 }

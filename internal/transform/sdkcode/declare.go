@@ -79,16 +79,19 @@ func (in *interpreter) declare(c invocation, kind string, sub bool) *flow {
 }
 
 func (in *interpreter) register(n *nodeDecl) *flow {
-	if in.nodes = append(in.nodes, n); len(in.nodes) > workflow.MaxNodes {
+	in.nodes = append(in.nodes, n)
+	if len(in.nodes) > workflow.MaxNodes {
 		in.fail(n.at, "Split it into sub-workflows.", "The workflow has more than %d nodes.", workflow.MaxNodes)
 	}
 	if name := n.config.values["name"]; !name.absent() {
-		if n.name = in.str(name, "A node's name"); n.name == "" {
+		n.name = in.str(name, "A node's name")
+		if n.name == "" {
 			in.fail(name.at, "Give the node a name.", "The name is empty.")
 		}
 	}
 	if first, taken := in.named[n.name]; taken {
-		if n.same = first; !n.sub || !first.sub {
+		n.same = first
+		if !n.sub || !first.sub {
 			in.duplicate(n)
 		}
 	} else if n.name != "" {
@@ -169,9 +172,21 @@ func (in *interpreter) loop(c invocation) *flow {
 	return &flow{head: f.head, tail: f.tail, branched: true, bareLoop: len(branches) == 0}
 }
 
-// subnodeTypes has the connection type of each key of config.subnodes.
-var subnodeTypes = map[string]string{
-	"model": "ai_languageModel", "memory": "ai_memory", "tools": "ai_tool", "outputParser": "ai_outputParser",
-	"embedding": "ai_embedding", "embeddings": "ai_embedding", "vectorStore": "ai_vectorStore", "retriever": "ai_retriever",
-	"documentLoader": "ai_document", "textSplitter": "ai_textSplitter", "reranker": "ai_reranker",
+// attachment is one kind of sub-node: its link, its key under subnodes, and the function that makes it.
+type attachment struct{ link, key, function string }
+
+var attachments = []attachment{
+	{"ai_languageModel", "model", "languageModel"}, {"ai_memory", "memory", "memory"}, {"ai_tool", "tools", "tool"},
+	{"ai_outputParser", "outputParser", "outputParser"}, {"ai_embedding", "embedding", "embedding"},
+	{"ai_vectorStore", "vectorStore", "vectorStore"}, {"ai_retriever", "retriever", "retriever"},
+	{"ai_document", "documentLoader", "documentLoader"}, {"ai_textSplitter", "textSplitter", "textSplitter"}, {"ai_reranker", "reranker", "reranker"},
+}
+
+// subnodeTypes has the type of link for each key of config.subnodes.
+func subnodeTypes() map[string]string {
+	types := map[string]string{"embeddings": "ai_embedding"} // The language has both spellings.
+	for _, kind := range attachments {
+		types[kind.key] = kind.link
+	}
+	return types
 }

@@ -19,11 +19,13 @@ func Generate(cat *catalog.Catalog, wf *workflow.Workflow) (string, error) {
 	for _, plain := range []bool{false, true} {
 		g := newGenerator(cat, wf)
 		g.plain = plain
-		if loss = g.read(); loss != nil {
+		loss = g.read()
+		if loss != nil {
 			break
 		}
 		code := g.write()
-		if loss = survives(wf, code); loss == nil {
+		loss = survives(wf, code)
+		if loss == nil {
 			return code, nil
 		}
 	}
@@ -75,7 +77,8 @@ func (g *generator) read() error {
 			return fmt.Errorf("every node needs a name of its own, and %q is none", node.Name())
 		}
 		v := &vertex{Node: node, variable: g.variableFor(node.Name())}
-		byName[node.Name()], g.vertices = v, append(g.vertices, v)
+		byName[node.Name()] = v
+		g.vertices = append(g.vertices, v)
 	}
 	for _, edge := range g.wf.Edges() {
 		a := arc{edge, byName[edge.From], byName[edge.To]}
@@ -89,7 +92,8 @@ func (g *generator) read() error {
 		case !slices.ContainsFunc(attachments, func(kind attachment) bool { return kind.link == edge.Type }) || edge.Input < 0 || edge.Input > maxAttachedInput:
 			return fmt.Errorf("code has no way to link %q to input %d of %q by %q", edge.From, edge.Input, edge.To, edge.Type)
 		default:
-			a.from.role, a.to.attached = edge.Type, append(a.to.attached, a)
+			a.from.role = edge.Type
+			a.to.attached = append(a.to.attached, a)
 		}
 	}
 	return nil

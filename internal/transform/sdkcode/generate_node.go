@@ -11,16 +11,6 @@ import (
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
 
-// attachment is one kind of sub-node: its link, its key under subnodes, and the function that makes it.
-type attachment struct{ link, key, function string }
-
-var attachments = []attachment{
-	{"ai_languageModel", "model", "languageModel"}, {"ai_memory", "memory", "memory"}, {"ai_tool", "tools", "tool"},
-	{"ai_outputParser", "outputParser", "outputParser"}, {"ai_embedding", "embedding", "embedding"},
-	{"ai_vectorStore", "vectorStore", "vectorStore"}, {"ai_retriever", "retriever", "retriever"},
-	{"ai_document", "documentLoader", "documentLoader"}, {"ai_textSplitter", "textSplitter", "textSplitter"}, {"ai_reranker", "reranker", "reranker"},
-}
-
 const maxAttachedInput = 100
 
 // declare writes a node's constant, after those of its sub-nodes.
@@ -164,19 +154,22 @@ func (g *generator) variableFor(title string) string {
 			word = strings.ToLower(word)
 		}
 		letters := []rune(word)
-		if letters[0] = unicode.ToUpper(letters[0]); name == "" {
+		letters[0] = unicode.ToUpper(letters[0])
+		if name == "" {
 			letters[0] = unicode.ToLower(letters[0])
 		}
 		name += string(letters[:min(len(letters), maxVariableBytes)])
 	}
-	if name = cmp.Or(name, "step"); name[0] <= '9' {
+	name = cmp.Or(name, "step")
+	if name[0] <= '9' {
 		name = "step" + name
 	}
 	if slices.Contains(strings.Fields(takenWords), name) {
 		name += "Node"
 	}
 	// No name has an underscore of its own, so a numbered one is free.
-	if g.variables[name]++; g.variables[name] > 1 {
+	g.variables[name]++
+	if g.variables[name] > 1 {
 		return name + "_" + strconv.Itoa(g.variables[name])
 	}
 	return name

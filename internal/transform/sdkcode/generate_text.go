@@ -27,11 +27,14 @@ func atom(text string) *layout {
 	return &layout{open: text, size: len(text), tall: strings.Contains(text, "\n")}
 }
 
+// add takes the key "" for an item of a list.
 func (l *layout) add(key string, part *layout) {
 	if l.open == "{" && key != "" {
 		part.key = propertyKey(key) + ": "
 	}
-	l.parts, l.size, l.tall = append(l.parts, part), l.size+len(part.key)+part.size+len(", ")+2*len(part.shut), l.tall || part.tall
+	l.parts = append(l.parts, part)
+	l.size += len(part.key) + part.size + len(", ") + 2*len(part.shut)
+	l.tall = l.tall || part.tall
 }
 
 func (l *layout) format(depth int) string { return l.formatAt(strings.Repeat(indent, depth), indent) }

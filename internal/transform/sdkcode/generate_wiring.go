@@ -76,11 +76,13 @@ func (g *generator) trunk(v *vertex) (ends []*vertex) {
 		return g.connect(v)
 	}
 	method, target, known := "add", v.variable, v.named
-	for g.mention(v); v.straight(); {
+	g.mention(v)
+	for v.straight() {
 		a := v.next[0]
 		g.step(1, method, target)
 		method, target = "to", g.arrive(a)
-		if v = a.to; !v.ready() || a.Input != 0 && v.loops() {
+		v = a.to
+		if !v.ready() || a.Input != 0 && v.loops() {
 			g.step(1, method, target)
 			return []*vertex{v}
 		}
@@ -140,7 +142,8 @@ func (g *generator) branches(v *vertex) (ends []*vertex) {
 func (g *generator) branch(a arc, ends *[]*vertex) string {
 	source, text := a.from, g.arrive(a)
 	for n := 1; n < maxBranchNodes && a.Input == 0 && a.to.inputs == 1 && !a.to.wired && a.to.straight(); n++ {
-		a.to.wired, a = true, a.to.next[0]
+		a.to.wired = true
+		a = a.to.next[0]
 		target := g.arrive(a)
 		if a.to == source && a.Input == 0 && source.loops() {
 			target = g.use("nextBatch") + "(" + target + ")"
@@ -153,7 +156,8 @@ func (g *generator) branch(a arc, ends *[]*vertex) string {
 
 // arrive spells a link's target, and counts the link as written.
 func (g *generator) arrive(a arc) string {
-	if a.to.waiting--; a.Input != 0 {
+	a.to.waiting--
+	if a.Input != 0 {
 		return fmt.Sprintf("%s.input(%d)", g.mention(a.to), a.Input)
 	}
 	return g.mention(a.to)
@@ -161,7 +165,8 @@ func (g *generator) arrive(a arc) string {
 
 func (g *generator) mention(v *vertex) string {
 	if !v.named {
-		v.named, g.flow = true, append(g.flow, v)
+		v.named = true
+		g.flow = append(g.flow, v)
 	}
 	return v.variable
 }

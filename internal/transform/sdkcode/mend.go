@@ -55,7 +55,8 @@ func escapeBreaksInLiterals(code string) string {
 			out.WriteString(`\n`)
 			continue
 		}
-		if out.WriteByte(code[i]); code[i] > ' ' {
+		out.WriteByte(code[i])
+		if code[i] > ' ' {
 			last = code[i]
 		}
 	}

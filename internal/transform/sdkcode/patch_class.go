@@ -28,7 +28,8 @@ func (p *patcher) rewireClass(after *workflow.Workflow) (string, error) {
 	c, g := p.code.class, newGenerator(nil, after)
 	names, present := map[string]string{}, after.NodesByName()
 	for decl, f := range c.fields {
-		if names[decl.name] = f.name; present[decl.name].JSON() == nil {
+		names[decl.name] = f.name
+		if present[decl.name].JSON() == nil {
 			p.remove(span{f.start, f.end})
 		}
 	}
@@ -127,7 +128,8 @@ func compareMainLinks(before, after *workflow.Workflow) (kept map[workflow.Edge]
 	}
 	kept = map[workflow.Edge]bool{}
 	for _, edge := range after.Edges() {
-		if edge.ToType = edge.Type; edge.Type != workflow.Main {
+		edge.ToType = edge.Type
+		if edge.Type != workflow.Main {
 			continue
 		}
 		output := outputOf(edge)

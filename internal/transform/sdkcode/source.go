@@ -3,8 +3,10 @@ package sdkcode
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 // exportName is the variable to which "export default" is made to assign. With "=" it is as long as "export".
@@ -21,6 +23,19 @@ type sourceText struct {
 	comments         []span
 	// decorated is set for n8n-as-code's class.
 	decorated bool
+}
+
+// place turns an offset of the parsed text into the line and the column that the user sees.
+func (t *sourceText) place(offset int) (line, column int) {
+	offset = max(0, min(offset, len(t.parsed)))
+	index, _ := slices.BinarySearch(t.breaks, offset)
+	start := 0
+	if index > 0 {
+		start = t.breaks[index-1] + 1
+	}
+	before, _ := slices.BinarySearch(t.inserted, start)
+	upTo, _ := slices.BinarySearch(t.inserted, offset)
+	return index + 1, utf8.RuneCountInString(t.parsed[start:offset]) - (upTo - before) + 1
 }
 
 type sourcePatterns struct{ imports, export, asConst, runtime, decorator, exportClass, annotation *regexp.Regexp }
@@ -67,7 +82,8 @@ func prepare(source string) *sourceText {
 
 func (m *masker) keep(n int) {
 	n = min(n, len(m.rest))
-	m.out, m.rest = append(m.out, m.rest[:n]...), m.rest[n:]
+	m.out = append(m.out, m.rest[:n]...)
+	m.rest = m.rest[n:]
 }
 
 // blank puts lead, and then spaces, in the place of the text that comes next. Lines and columns stay as they are.
@@ -99,7 +115,9 @@ func (m *masker) classSyntax() bool {
 		if found == nil {
 			return false
 		}
-		m.decorated, m.inDecorator, m.decoratorDepth = true, found[2] == "", len(m.open)
+		m.decorated = true
+		m.inDecorator = found[2] == ""
+		m.decoratorDepth = len(m.open)
 		if m.inDecorator {
 			m.blank(found[0], "$"+found[1]+"=")
 		} else {
@@ -151,7 +169,8 @@ func (m *masker) token() {
 			m.keep(1)
 		}
 	case strings.HasPrefix(m.rest, noBreakSpace):
-		m.out, m.rest = append(m.out, ' '), m.rest[len(noBreakSpace):]
+		m.out = append(m.out, ' ')
+		m.rest = m.rest[len(noBreakSpace):]
 	case wordByte(c):
 		m.word()
 	default:
@@ -207,7 +226,8 @@ func (m *masker) template() {
 		case !strings.HasPrefix(m.rest, "${"):
 			m.keep(1)
 		case nested || sourceSyntax().runtime.MatchString(m.rest[2:min(len(m.rest), 16)]):
-			m.inserted, m.out = append(m.inserted, len(m.out)), append(m.out, '\\')
+			m.inserted = append(m.inserted, len(m.out))
+			m.out = append(m.out, '\\')
 			m.keep(2)
 		default:
 			m.open = append(m.open, true)

@@ -107,7 +107,8 @@ func (s *splicer) spell(value *jsontree.Value, at int) string {
 func (s *splicer) locate(at int) (line, offset int) {
 	number, column := s.text.place(at)
 	for offset := range s.lines[number-1] {
-		if column--; column == 0 {
+		column--
+		if column == 0 {
 			return number - 1, offset
 		}
 	}

@@ -114,7 +114,8 @@ func (in *interpreter) flowMethod(f *flow, c invocation) *flow {
 	switch c.name {
 	case "to":
 		output := f.output
-		if in.atMost(c, 2); c.arg(1).data != nil {
+		in.atMost(c, 2)
+		if c.arg(1).data != nil {
 			output = in.port(c.arg(1))
 		}
 		targets := in.fanOut(f.tail, output, c.arg(0), false)
@@ -186,7 +187,8 @@ func (in *interpreter) builderMethod(b *builder, c invocation) {
 			in.flow(item).head.added = true
 		}
 		if f, single := c.arg(0).data.(*flow); single {
-			b.last, b.output = f.tail, 0
+			b.last = f.tail
+			b.output = 0
 		}
 	case "to":
 		in.advance(b, c)
@@ -217,7 +219,8 @@ func (in *interpreter) advance(b *builder, c invocation) {
 	in.spend(c.at, len(c.arg(0).items()), 0)
 	for i, target := range c.arg(0).items() {
 		if several {
-			if output = i; target.absent() {
+			output = i
+			if target.absent() {
 				continue
 			}
 		}
@@ -226,7 +229,9 @@ func (in *interpreter) advance(b *builder, c invocation) {
 		if from != nil {
 			in.connect(from, output, f.head, f.input, target.at)
 		}
-		if b.last, b.output = f.tail, 0; f.bareLoop {
+		b.last = f.tail
+		b.output = 0
+		if f.bareLoop {
 			b.output = 1
 		}
 	}

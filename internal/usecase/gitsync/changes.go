@@ -46,8 +46,25 @@ func changedSince(base, theirs *workflow.Workflow) bool {
 
 // sameSteps reports whether two versions have the same nodes and links, which is what publishing puts in force.
 func sameSteps(a, b *workflow.Workflow) bool {
-	d := diff.Compare(a, b)
+	d := diff.Compare(namesForIDs(a), namesForIDs(b))
 	return len(d.Added)+len(d.Removed)+len(d.Changed)+len(d.LinksAdded)+len(d.LinksRemoved) == 0
+}
+
+// namesForIDs returns a copy in which each node's id is its name. A merge leaves an instance its own ids, so a file's
+// may differ from them for good.
+func namesForIDs(wf *workflow.Workflow) *workflow.Workflow {
+	wf = wf.Clone()
+	names := map[string]string{}
+	for _, n := range wf.Nodes() {
+		names[n.ID()] = n.Name()
+		n.JSON().Set("id", jsontree.NewString(n.Name()))
+	}
+	for _, group := range wf.JSON().Get("nodeGroups").Items() {
+		for _, id := range group.Get("nodeIds").Items() {
+			id.Replace(jsontree.NewString(names[id.Str()]))
+		}
+	}
+	return wf
 }
 
 func (s Service) changes(before, after *workflow.Workflow) []string {

@@ -91,10 +91,12 @@ func (s *session) signs(free []*file, records []*record) []func(f, b *file) bool
 	return []func(f, b *file) bool{
 		// The file is where it was.
 		func(f, b *file) bool { return f.path == b.path && f.name == b.name && sameExport(f, b) },
+		// It was only moved, perhaps to where another one was.
+		func(f, b *file) bool { return f.sum == b.sum && f.name == b.name },
+		// It is where it was, with another name or another id.
 		func(f, b *file) bool { return f.path == b.path && sameID(f, b) },
 		func(f, b *file) bool { return f.path == b.path && f.name == b.name },
-		// It was moved, perhaps to where another one was.
-		func(f, b *file) bool { return f.sum == b.sum && f.name == b.name },
+		// It is an export, and was moved.
 		func(f, b *file) bool { return f.name == b.name && sameID(f, b) },
 		// Its workflow was renamed, perhaps to what another one was called.
 		func(f, b *file) bool { return inPlace(f, b) && f.outline == b.outline },
@@ -150,7 +152,8 @@ func (s *session) claim(f *file, files []*file) error {
 			return problem.New(problem.InvalidArguments, "%s also stands for the workflow %q", other.path, f.name).
 				WithHint("Give them names of their own.")
 		}
-		if free = without(free, []string{other.id}); other.id == "" {
+		free = without(free, []string{other.id})
+		if other.id == "" {
 			rivals++
 		}
 	}

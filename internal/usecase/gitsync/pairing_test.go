@@ -28,6 +28,10 @@ func TestAFileKeepsItsOwnWorkflow(t *testing.T) {
 		"files change places":        {files{"a.json": a, "b.json": b}, files{"a.json": b, "b.json": a}, files{"a.json": "b.json", "b.json": "a.json"}},
 		"copies change places":       {files{"a.json": a, "b.json": copyOfA}, files{"a.json": copyOfA, "b.json": a}, files{"a.json": "b.json", "b.json": "a.json"}},
 		"edited files change places": {files{"a.json": a, "b.json": b}, files{"a.json": plain("B", "Two", "x"), "b.json": plain("A", "One", "y")}, files{"a.json": "b.json", "b.json": "a.json"}},
+		"exports of one id change places": {
+			files{"a.json": exported("x", "A", ""), "b.json": exported("x", "B", "")},
+			files{"b.json": exported("x", "A", ""), "a.json": exported("x", "B", "")}, files{"a.json": "b.json", "b.json": "a.json"},
+		},
 		"a new file takes the path":  {files{"a.json": a}, files{"old.json": a, "a.json": b}, files{"old.json": "a.json", "a.json": ""}},
 		"a name is handed on":        {files{"a.json": a, "b.json": b}, files{"a.json": plain("Old", "One", "a"), "b.json": plain("A", "Two", "b")}, files{"a.json": "a.json", "b.json": "b.json"}},
 		"renamed and rebuilt":        {files{"a.json": a}, files{"a.json": b}, files{"a.json": "a.json"}},

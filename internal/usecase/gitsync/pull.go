@@ -88,7 +88,7 @@ func (s *session) pullJobs(files []*file) (items []*Item, jobs []*pullJob, err e
 		items = append(items, item)
 		switch {
 		case f.source == nil && !isNew:
-			item.end(Kept, "the file was removed; pull --overwrite brings it back, and push --prune deletes the workflow")
+			item.end(Kept, "the folder no longer has this workflow; pull --overwrite brings it back, and push --prune deletes it")
 		case !f.settled:
 			restored[f.path] = true
 			jobs = append(jobs, &pullJob{file: f, item: item})

@@ -57,7 +57,7 @@ func (p *pusher) addJob(f *file) {
 	case !p.has(j.id):
 		j.item.end(Conflict, goneNote+"; remove the file, or remove "+p.basePath(j.id)+" to create it anew")
 	case j.source == nil && !p.Prune:
-		j.item.end(Kept, "the file was removed; --prune deletes the workflow")
+		j.item.end(Kept, "the folder no longer has this workflow; --prune deletes it")
 	case p.Publish && p.listed[j.id].State() != workflow.Live:
 		j.settled = false
 	}
@@ -128,7 +128,7 @@ func (p *pusher) prepare(ctx context.Context, j *job) (err error) {
 		return nil
 	}
 	j.item.Notes = j.literals.notes()
-	j.item.Behind = changedSince(j.ours, j.merged)
+	j.item.Behind = changedSince(namesForIDs(j.ours), namesForIDs(j.merged))
 	if !same(j.theirs.portable, j.merged) {
 		j.item.State = Update
 	}

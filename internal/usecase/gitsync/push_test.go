@@ -202,3 +202,12 @@ func TestACredentialThatIsLackingIsSentWithBothMembers(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInstancesOwnNodeIDsAreNoChangeOfItsOwn(t *testing.T) {
+	s := newSite(t, map[string]string{"a.json": exported("a", "A", noOp)})
+	s.Seed(strings.Replace(exported("a", "A", noOp), `"id":"next"`, `"id":"its own"`, 1))
+	s.push()
+	if item := s.plan(gitsync.Request{Publish: true})[0]; item.Behind || !item.Publish {
+		t.Error(spell([]*gitsync.Item{item}))
+	}
+}
