@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/health"
@@ -28,6 +29,9 @@ type Service struct {
 	Objectives func(policy.Workflow) health.Objectives
 	// Now is time.Now if nil.
 	Now func() time.Time
+
+	// roster is nil until a watcher has listed a large instance.
+	roster atomic.Pointer[roster]
 }
 
 func (s *Service) now() time.Time {

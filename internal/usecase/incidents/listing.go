@@ -24,10 +24,13 @@ const (
 )
 
 func (l *look) workflows(ctx context.Context) iter.Seq2[*workflow.Workflow, error] {
-	if l.workflowID == "" {
-		return l.call.Reader().AllWorkflows(ctx, n8n.WorkflowFilter{ExcludePinnedData: true})
+	switch {
+	case l.workflowID != "":
+		return func(yield func(*workflow.Workflow, error) bool) { yield(l.call.Reader().Workflow(ctx, l.workflowID)) }
+	case l.remembered != nil:
+		return l.remembered.workflows()
 	}
-	return func(yield func(*workflow.Workflow, error) bool) { yield(l.call.Reader().Workflow(ctx, l.workflowID)) }
+	return l.call.Reader().AllWorkflows(ctx, n8n.WorkflowFilter{ExcludePinnedData: true})
 }
 
 // executions yields the matches, newest first, from as many pages as it takes to list so many.
@@ -92,30 +95,55 @@ func (l *look) addUnfinished(e n8n.Execution, seen map[string]bool) {
 	}
 }
 
-func (l *look) listEnded(ctx context.Context, unfinished map[string]bool) error {
-	// A workflow that has never been looked at has no execution from before it was made.
-	through, since := l.next.Through, l.next.At.Add(clockSlack)
-	anyNew := false
+// horizon is how far back a look has to list executions.
+type horizon struct {
+	// through is the lowest cursor of the workflows that have been looked at before.
+	through int
+	// anyNew is set if some workflow has not. since is then a time before which none of those has an execution, or else zero.
+	anyNew bool
+	since  time.Time
+}
+
+// passed reports whether a list has come to an execution from which on it has nothing new.
+func (h horizon) passed(e n8n.Execution) bool {
+	if e.Number() > h.through {
+		return false
+	}
+	return !h.anyNew || !e.StartedAt.IsZero() && e.StartedAt.Before(h.since)
+}
+
+// findHorizon also drops the cursors that no longer hold.
+func (l *look) findHorizon() horizon {
+	h := horizon{through: l.next.Through, since: l.next.At.Add(clockSlack)}
 	for _, about := range l.subjects {
 		if l.startsOver(about.cursor) {
 			about.cursor = cursor{}
 			about.createdAt = time.Time{}
 		}
 		if !about.cursor.At.IsZero() {
-			through = min(through, about.cursor.Through)
+			h.through = min(h.through, about.cursor.Through)
 			continue
 		}
-		anyNew = true
-		if about.createdAt.Before(since) {
-			since = about.createdAt
+		h.anyNew = true
+		if about.createdAt.Before(h.since) {
+			h.since = about.createdAt
 		}
 	}
+	// A workflow's age only spares a later look at the instance the reading of all the others' executions again.
+	if len(l.cursors) == 0 || l.workflowID != "" {
+		h.since = time.Time{}
+	}
+	return h
+}
+
+func (l *look) listEnded(ctx context.Context, unfinished map[string]bool) error {
+	horizon := l.findHorizon()
 	listed := 0
 	for e, err := range executions(ctx, l.call, n8n.ExecutionFilter{WorkflowID: l.workflowID, Limit: listPage}, maxListed) {
 		if err != nil {
 			return err
 		}
-		if e.Number() <= through && (!anyNew || len(l.cursors) > 0 && l.workflowID == "" && !e.StartedAt.IsZero() && e.StartedAt.Before(since)) {
+		if horizon.passed(e) {
 			return nil
 		}
 		listed++
@@ -123,7 +151,10 @@ func (l *look) listEnded(ctx context.Context, unfinished map[string]bool) error 
 			l.call.Progress(fmt.Sprintf("Listed %d executions", listed))
 		}
 		switch about := l.subjects[e.WorkflowID]; {
-		case about == nil || !e.InProduction():
+		case !e.InProduction():
+		case about == nil && l.remembered != nil:
+			return errRosterOutdated
+		case about == nil:
 		case !e.Ended():
 			l.addUnfinished(e, unfinished)
 		case e.Number() > l.next.Through || unfinished[e.ID]:

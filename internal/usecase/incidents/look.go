@@ -48,6 +48,10 @@ type look struct {
 	// workflowID is "" for the whole instance.
 	workflowID string
 	subjects   map[string]*subject
+	// remembered, if set, stands in for n8n's list of workflows. listed, if set, is filled from that list.
+	remembered, listed *roster
+	// keepsOwnCursor is set for a look at one workflow that is among the cursors already. Its own record then has the newer one.
+	keepsOwnCursor bool
 	// next is the cursor that each workflow gets once its executions are read.
 	next cursor
 	// newestAt is when the newest execution began.
@@ -62,8 +66,12 @@ type look struct {
 // Look reads the executions that are new since the last look, of one workflow or of all for "", and records the incidents.
 // With a limit, it begins no further workflow once that time has passed, and the next look goes on with those.
 func (s *Service) Look(ctx context.Context, call access.Call, workflowID string, limit time.Duration) (*Look, error) {
+	return (&look{Service: s, call: call, workflowID: workflowID}).run(ctx, limit)
+}
+
+func (l *look) run(ctx context.Context, limit time.Duration) (*Look, error) {
 	started := time.Now()
-	db, err := call.Environment.Store(ctx)
+	db, err := l.call.Environment.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -72,8 +80,14 @@ func (s *Service) Look(ctx context.Context, call access.Call, workflowID string,
 		return nil, err
 	}
 	defer unlock()
-	l := &look{Service: s, call: call, db: db, workflowID: workflowID, subjects: map[string]*subject{}}
-	l.keptSince = sync.OnceValues(func() (time.Time, error) { return oldestKept(ctx, call) })
+	l.db = db
+	l.keptSince = sync.OnceValues(func() (time.Time, error) { return oldestKept(ctx, l.call) })
+	if err := db.View(ctx, l.readCursors); err != nil {
+		return nil, err
+	}
+	if l.remembered != nil && !l.remembered.matches(l.cursors) {
+		return nil, errRosterOutdated
+	}
 	if err := l.listWorkflows(ctx); err != nil {
 		return nil, err
 	}
@@ -81,7 +95,7 @@ func (s *Service) Look(ctx context.Context, call access.Call, workflowID string,
 		return nil, err
 	}
 	err = l.judgeAll(ctx, func() bool { return limit > 0 && time.Since(started) > limit })
-	if err == nil && workflowID == "" {
+	if err == nil && l.workflowID == "" {
 		err = l.forgetDeleted(ctx)
 	}
 	if err != nil {
@@ -89,19 +103,35 @@ func (s *Service) Look(ctx context.Context, call access.Call, workflowID string,
 	}
 	rank(l.result.Incidents)
 	slices.SortFunc(l.result.Blind, func(a, b Blind) int { return strings.Compare(a.WorkflowID, b.WorkflowID) })
-	return &l.result, db.Update(ctx, func(tx *store.Tx) error { return errors.Join(cursors.Put(tx, "", l.cursors), l.keepOverview(tx)) })
+	return &l.result, db.Update(ctx, func(tx *store.Tx) error { return errors.Join(l.keepCursors(tx), l.keepOverview(tx)) })
+}
+
+// readCursors finds out how far earlier looks have read.
+func (l *look) readCursors(tx *store.Tx) error {
+	all, _, err := cursors.Get(tx, "")
+	l.cursors = map[string]cursor{}
+	maps.Copy(l.cursors, all)
+	shared, known := all[l.workflowID]
+	if err != nil || !known {
+		return err
+	}
+	l.keepsOwnCursor = true
+	own, found, err := watchedWorkflows.Get(tx, l.workflowID)
+	if found && own.Cursor.At.After(shared.At) {
+		l.cursors[l.workflowID] = own.Cursor
+	}
+	return err
+}
+
+func (l *look) keepCursors(tx *store.Tx) error {
+	if l.keepsOwnCursor {
+		return nil
+	}
+	return cursors.Put(tx, "", l.cursors)
 }
 
 func (l *look) listWorkflows(ctx context.Context) error {
-	kept, err := store.Get(ctx, l.db, func(tx *store.Tx) (map[string]cursor, error) {
-		all, _, err := cursors.Get(tx, "")
-		return all, err
-	})
-	if err != nil {
-		return err
-	}
-	l.cursors = map[string]cursor{}
-	maps.Copy(l.cursors, kept)
+	l.subjects = map[string]*subject{}
 	for wf, err := range l.workflows(ctx) {
 		if err != nil {
 			return err
@@ -113,6 +143,9 @@ func (l *look) listWorkflows(ctx context.Context) error {
 		l.label(about, wf)
 		about.cursor = l.cursors[about.id]
 		l.subjects[about.id] = about
+		if l.listed != nil {
+			l.listed.add(wf, about.situation.Triggers)
+		}
 	}
 	return nil
 }
@@ -157,11 +190,14 @@ func (l *look) judge(ctx context.Context, about *subject) error {
 	if err != nil {
 		return err
 	}
+	if l.remembered != nil && len(changes.opened)+len(changes.ended) > 0 {
+		return errRosterOutdated
+	}
 	// A look at one workflow ends at that one's newest execution, which may be older than the instance's.
 	w.Cursor = cursor{Through: max(l.next.Through, about.cursor.Through), At: l.next.At}
 	same := len(runs) == 0 && changes.empty() && slices.Equal(before.Unfinished, w.Unfinished) &&
 		before.PublishedAt.Equal(w.PublishedAt) && before.History.WholeSince.Equal(w.History.WholeSince)
-	if !same {
+	if !same || l.keepsOwnCursor {
 		err = l.db.Update(ctx, func(tx *store.Tx) error {
 			if err := watchedWorkflows.Put(tx, about.id, w); err != nil {
 				return err
@@ -182,7 +218,7 @@ func (l *look) recall(ctx context.Context, about *subject) error {
 		if !found || l.startsOver(w.Cursor) {
 			w = &watched{}
 		}
-		// A look that ended early has kept its cursor only here.
+		// A look that ended early, or was at this workflow alone, has kept its cursor only here.
 		if w.Cursor.At.After(about.cursor.At) {
 			about.cursor = w.Cursor
 		}
@@ -216,7 +252,8 @@ func (l *look) findings(ctx context.Context, about *subject) (*revision, error) 
 	}
 	wf, err := l.call.Reader().Workflow(ctx, about.id)
 	if problem.Is(err, problem.NotFound) {
-		return &revision{}, nil // The next look forgets it.
+		l.roster.Store(nil)
+		return &revision{}, nil // The next look lists anew, and forgets it.
 	}
 	if err != nil {
 		return nil, err

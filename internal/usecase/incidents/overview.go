@@ -2,6 +2,7 @@ package incidents
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/control/access"
@@ -29,6 +30,13 @@ type Workflow struct {
 	InUse      bool      `json:"inUse,omitzero"`
 	LookedAt   time.Time `json:"lookedAt,omitzero"`
 	CannotTell []string  `json:"cannotTell,omitzero"`
+}
+
+// tellsNoMoreThan reports whether the workflow is as it was earlier in the same hour, by which its runs are charted.
+func (w Workflow) tellsNoMoreThan(earlier Workflow) bool {
+	sameLabel := w.Label.Name == earlier.Label.Name && slices.Equal(w.Label.Tags, earlier.Label.Tags)
+	sameHour := w.LookedAt.Truncate(time.Hour).Equal(earlier.LookedAt.Truncate(time.Hour))
+	return sameLabel && sameHour && w.InUse == earlier.InUse && slices.Equal(w.CannotTell, earlier.CannotTell)
 }
 
 // label notes what a subject is known by, and the objectives that follow from that.
@@ -65,7 +73,15 @@ func (l *look) keepOverview(tx *store.Tx) error {
 		listed := &l.subjects[blind.WorkflowID].listed
 		listed.CannotTell = append(listed.CannotTell, blind.Why)
 	}
+	if about := l.subjects[l.workflowID]; about != nil && about.listed.tellsNoMoreThan(o.Workflows[about.id]) {
+		return nil
+	}
 	for id, about := range l.subjects {
+		if known, ok := o.Workflows[id]; ok && l.remembered != nil {
+			// Another look may have read these since the roster was made.
+			about.listed.Label = known.Label
+			about.listed.Name = known.Name
+		}
 		if !about.listed.LookedAt.IsZero() {
 			o.Workflows[id] = about.listed
 		}

@@ -100,7 +100,10 @@ func (w *Watcher) LookNow(ctx context.Context, limit time.Duration) error {
 		return err
 	}
 	defer unlock()
-	failure := w.look(ctx, limit)
+	failure := w.look(ctx, func(call access.Call) error {
+		_, err := w.Service.Look(ctx, call, "", limit)
+		return err
+	})
 	return db.Update(ctx, func(tx *store.Tx) error {
 		last, err := w.ended(tx, failure)
 		if err != nil {
@@ -120,7 +123,7 @@ func (w *Watcher) lock(ctx context.Context) (db *store.Store, unlock func(), err
 }
 
 func (w *Watcher) lookAndTell(ctx context.Context, db *store.Store) (*Round, error) {
-	failure := w.look(ctx, 0)
+	failure := w.look(ctx, func(call access.Call) error { return w.Service.lookAgain(ctx, call) })
 	if ctx.Err() != nil {
 		return nil, ctx.Err() // Sluice is stopping, which says nothing about n8n.
 	}
@@ -141,14 +144,15 @@ func (w *Watcher) lookAndTell(ctx context.Context, db *store.Store) (*Round, err
 	return r, err
 }
 
-func (w *Watcher) look(ctx context.Context, limit time.Duration) error {
+// look gives a look the watcher's call, with its catalogue.
+func (w *Watcher) look(ctx context.Context, look func(access.Call) error) error {
 	return problem.Guard(w.Service.Logger, func() (err error) {
 		call := w.Call
 		call.Catalog, err = w.Catalog(ctx)
-		if err == nil {
-			_, err = w.Service.Look(ctx, call, "", limit)
+		if err != nil {
+			return err
 		}
-		return err
+		return look(call)
 	})
 }
 
