@@ -87,7 +87,7 @@ func (a *copyAction) saveDraft(ctx context.Context, at *Attempt, abilities n8n.A
 	if err != nil {
 		return nil, err
 	}
-	action := &workflowAction{ID: a.ID, Update: &body, Intended: draft.JSON().Pick(workflow.ContentKeys...)}
+	action := &workflowAction{ID: a.ID, Update: &body, Intended: n8n.ContentAsSent(draft)}
 	save := &write{Attempt: at, action: action, before: draft, now: copied, ownVersion: copied.VersionID()}
 	if err := save.update(ctx); err != nil {
 		return nil, err

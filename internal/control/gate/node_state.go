@@ -125,7 +125,7 @@ func (w *write) saveDraftAgain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	action := &workflowAction{ID: w.action.ID, Update: &body, Intended: w.now.JSON().Pick(workflow.ContentKeys...), Renamed: w.action.Renamed}
+	action := &workflowAction{ID: w.action.ID, Update: &body, Intended: n8n.ContentAsSent(w.now), Renamed: w.action.Renamed}
 	save := &write{Attempt: w.Attempt, action: action, before: w.now, now: w.now}
 	err = save.update(ctx)
 	w.now = save.now

@@ -68,7 +68,7 @@ func (p *planner) create(ctx context.Context) error {
 		return err
 	}
 	p.action.Create = &body
-	p.action.Intended = p.next.JSON().Pick(workflow.ContentKeys...)
+	p.action.Intended = n8n.ContentAsSent(p.next)
 	if tags := retag(nil, p.change); len(tags) > 0 {
 		p.action.Tags = &tags
 	}
@@ -119,7 +119,7 @@ func (p *planner) update(ctx context.Context) error {
 		return err
 	}
 	p.action.Update = &body
-	p.action.Intended = p.next.JSON().Pick(workflow.ContentKeys...)
+	p.action.Intended = n8n.ContentAsSent(p.next)
 	step := operation.Step{Action: policy.EditWorkflow, Effect: policy.Draft}
 	step.Why, err = p.whyLive(ctx)
 	if err != nil {

@@ -3,9 +3,11 @@
 package n8n_test
 
 import (
+	"context"
 	"net/http"
 	"testing"
 
+	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/outside/n8n"
 	"github.com/sluice-mcp/sluice/internal/testkit/n8nlive"
 )
@@ -35,4 +37,14 @@ func TestLiveRunIsListedWithItsData(t *testing.T) {
 		t.Errorf("got %+v", run)
 	}
 	wantJSON(t, run.Data.Get("resultData", "runData", "Hook").At(0).Get("data", "main").At(0).At(0).Get("json", "body"), `{"n":7}`)
+}
+
+func TestLiveAReferenceByNameGetsNoOtherCredential(t *testing.T) {
+	c := connect(t, n8nlive.Config(t))
+	other := must(c.CreateCredential(t.Context(), n8nlive.Unique("other"), "httpHeaderAuth", jsontree.MustParse(`{"name":"X","value":"y"}`), nil))
+	t.Cleanup(func() { _, _ = c.DeleteCredential(context.Background(), other.ID) })
+	wf := parse(`{"name":"` + n8nlive.Unique("named") + `","settings":{},"connections":{},"nodes":[{"name":"Call","type":"n8n-nodes-base.httpRequest",
+		"typeVersion":4.2,"position":[0,0],"parameters":{},"credentials":{"httpHeaderAuth":{"name":"Yet to be made"}}}]}`)
+	id := n8nlive.Create(t, must(must(c.Abilities(t.Context())).CreateBody(wf)).JSON.String())
+	wantJSON(t, n8nlive.Stored(t, id).Nodes()[0].Credentials(), `{"httpHeaderAuth":{"id":null,"name":"Yet to be made"}}`)
 }
