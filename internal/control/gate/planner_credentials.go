@@ -51,13 +51,17 @@ func referencesOf(n workflow.Node) (references []reach.Credential) {
 	return references
 }
 
-func anyReference(wf *workflow.Workflow, matches func(reach.Credential) bool) bool {
-	return slices.ContainsFunc(wf.Nodes(), func(n workflow.Node) bool { return slices.ContainsFunc(referencesOf(n), matches) })
+// saveLinksAny passes over disabled nodes, as n8n does.
+func (list storedCredentials) saveLinksAny(wf *workflow.Workflow) bool {
+	return slices.ContainsFunc(wf.Nodes(), func(n workflow.Node) bool {
+		return !n.Disabled() && slices.ContainsFunc(referencesOf(n), list.saveLinks)
+	})
 }
 
 // linkedOnly returns a workflow, which may be nil, without the references that are not linked.
 func (list storedCredentials) linkedOnly(wf *workflow.Workflow) *workflow.Workflow {
-	if wf == nil || !anyReference(wf, list.unlinked) {
+	hasUnlinked := func(n workflow.Node) bool { return slices.ContainsFunc(referencesOf(n), list.unlinked) }
+	if wf == nil || !slices.ContainsFunc(wf.Nodes(), hasUnlinked) {
 		return wf
 	}
 	wf = wf.Clone()

@@ -21,7 +21,7 @@ const maxMovesNamed = 3
 func (p *planner) guardSecrets(ctx context.Context, step *operation.Step) error {
 	credentials := p.storedCredentials(ctx)
 	// Any edit may link a credential, but only one of a workflow that sends any to an address is worth a look at them.
-	links := func() bool { return reach.MayMove(nil, p.next) && anyReference(p.next, credentials.saveLinks) }
+	links := func() bool { return reach.MayMove(nil, p.next) && credentials.saveLinksAny(p.next) }
 	if !reach.MayMove(p.stored, p.next) && !links() {
 		return nil
 	}
