@@ -1,6 +1,7 @@
 package check
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -49,8 +50,12 @@ func comparisonOf(condition *jsontree.Value, ignoresCase bool) (c comparison, ok
 	fixed := !right.Absent() && !catalog.IsComputed(right)
 	isEquality := c.operation == "equals" || c.operation == "notEquals"
 	switch {
-	case kind == "string" && (c.operation == "empty" || c.operation == "notEmpty"):
-		c.operation = map[string]string{"empty": "equals", "notEmpty": "notEquals"}[c.operation]
+	// An operation without a right value is a comparison with the zero operand.
+	case kind == "string" && c.operation == "empty", kind == "boolean" && c.operation == "false":
+		c.operation = "equals"
+		return c, true
+	case kind == "string" && c.operation == "notEmpty", kind == "boolean" && c.operation == "true":
+		c.operation = "notEquals"
 		return c, true
 	case kind == "string" && fixed && isEquality:
 		c.right.text = catalog.Literal(right)
@@ -58,9 +63,6 @@ func comparisonOf(condition *jsontree.Value, ignoresCase bool) (c comparison, ok
 			c.right.text = strings.ToLower(c.right.text)
 		}
 		return c, right.Is(jsontree.String)
-	case kind == "boolean" && (c.operation == "true" || c.operation == "false"):
-		c.operation = map[string]string{"true": "notEquals", "false": "equals"}[c.operation]
-		return c, true
 	case kind == "number" && fixed && (isEquality || slices.Contains([]string{"gt", "gte", "lt", "lte"}, c.operation)):
 		c.right.number = js.ToNumber(right)
 		return c, right.Text() != "" && !math.IsNaN(c.right.number)
@@ -113,4 +115,27 @@ func anyHolds(comparisons []comparison, v operand) bool {
 // about returns the comparisons that have a subject.
 func about(subject string, comparisons []comparison) []comparison {
 	return slices.DeleteFunc(slices.Clone(comparisons), func(c comparison) bool { return c.subject != subject })
+}
+
+// conditionsOf yields the conditions that are written in a filter.
+func conditionsOf(param *catalog.Param) iter.Seq2[jsontree.Path, *jsontree.Value] {
+	return func(yield func(jsontree.Path, *jsontree.Value) bool) {
+		if param.Type != "filter" {
+			return
+		}
+		for i, condition := range param.Given.Get("conditions").Items() {
+			if !yield(param.Path().Key("conditions").Index(i), condition) {
+				return
+			}
+		}
+	}
+}
+
+func operatorIsKnown(operator *jsontree.Value) bool {
+	filterType := operator.Get("type").Str()
+	operation := operator.Get("operation").Str()
+	if operation == "exists" || operation == "notExists" {
+		return filterType != "" // n8n answers these before it looks at the type
+	}
+	return slices.Contains(catalog.FilterTypes, filterType) && slices.Contains(catalog.FilterOperations(filterType), operation)
 }

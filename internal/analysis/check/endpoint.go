@@ -39,9 +39,18 @@ func hasCaller(n *node) bool { return n.facts.Responds() }
 
 // awaitsResponse reports whether the node leaves the answer to a Respond to Webhook node, or may do so.
 func awaitsResponse(n *node) bool {
-	if !hasCaller(n) || n.config == nil {
-		return hasCaller(n)
+	if !hasCaller(n) {
+		return false
+	}
+	if n.config == nil {
+		return true
 	}
 	mode, _ := n.facts.ResponseMode()
 	return mode == "responseNode" || mode == "streaming" || strings.HasPrefix(mode, "=")
 }
+
+// isRespondNode tests for the Respond to Webhook nodes, whether or not they can run.
+func isRespondNode(n *node) bool { return n.facts.AnswersCaller() }
+
+// responds tests for the Respond to Webhook nodes that can run.
+func responds(n *node) bool { return isRespondNode(n) && n.runs() && n.reachable }

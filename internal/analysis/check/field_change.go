@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -68,19 +69,23 @@ func stepsOf(path string) []string {
 
 // carriersOf has the nodes whose items are the source's, with a top field that they have not set anew.
 func carriersOf(source *node, top string) map[string]bool {
-	carriers := map[string]bool{source.name: true}
-	for queue := []*node{source}; len(queue) > 0; queue = queue[1:] {
-		for _, l := range queue[0].out {
-			passesOn := l.to.disabled || l.to.facts.Items() != nodefacts.NewItems && !l.to.facts.BuildsItems() && !sets(l.to, top)
-			if l.Type == workflow.Main && passesOn && !carriers[l.to.name] {
-				carriers[l.to.name] = true
-				queue = append(queue, l.to)
+	passedOnTo := func(from *node) (next []*node) {
+		for _, l := range from.out {
+			keepsField := l.to.facts.Items() != nodefacts.NewItems && !l.to.facts.BuildsItems() && !sets(l.to, top)
+			if l.Type == workflow.Main && (l.to.disabled || keepsField) {
+				next = append(next, l.to)
 			}
 		}
+		return next
+	}
+	carriers := map[string]bool{}
+	for n := range walk.From([]*node{source}, passedOnTo) {
+		carriers[n.name] = true
 	}
 	return carriers
 }
 
+// sets reports whether the node is an Edit Fields that sets a field of the name.
 func sets(n *node, name string) bool {
 	return slices.ContainsFunc(n.Parameters().Get("assignments", "assignments").Items(), func(field *jsontree.Value) bool { return field.Get("name").Str() == name })
 }
@@ -133,7 +138,8 @@ func (r *rewriting) rewrite(s *flowScript) (found, all bool) {
 		start, end := s.Span(read.Place)
 		with, done := r.converted(s, read, s.Source[:start], s.Source[end:])
 		if r.change.RenamedTo != "" {
-			with, done = r.either(s, read, renamed), false
+			with = r.either(s, read, renamed)
+			done = false
 		}
 		switch {
 		case done:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
 
 var fieldPatterns = sync.OnceValue(func() map[string]*regexp.Regexp {
@@ -21,10 +22,6 @@ var fieldPatterns = sync.OnceValue(func() map[string]*regexp.Regexp {
 		"jwt":                 regexp.MustCompile(`^[\w-]+\.[\w-]+\.[\w.+/=-]*$`),
 	}
 })
-
-var strictKinds = map[string]jsontree.Kind{
-	"string": jsontree.String, "number": jsontree.Number, "boolean": jsontree.Bool, "array": jsontree.Array, "object": jsontree.Object,
-}
 
 // converts reports whether n8n can turn a fixed value into one of its field types. In doubt it can.
 func converts(v *jsontree.Value, fieldType string) bool {
@@ -76,7 +73,7 @@ func isURL(text string) bool {
 
 // describeFieldType words a field type for a message.
 func describeFieldType(fieldType string) string {
-	if kind, ok := strictKinds[fieldType]; ok {
+	if kind := nodefacts.KindOfType(fieldType); kind != jsontree.Missing {
 		return kind.String()
 	}
 	switch fieldType {

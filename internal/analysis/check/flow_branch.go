@@ -66,7 +66,8 @@ func (f *flow) findBranch(n *node, root *branch) *branch {
 	ways := map[*branch]bool{}
 	for _, l := range links {
 		if b := f.branchAlong(l); b != nil {
-			common, ways[b] = commonBranch(common, b), true
+			common = commonBranch(common, b)
+			ways[b] = true
 		}
 	}
 	if common == nil || covers(ways, common) {

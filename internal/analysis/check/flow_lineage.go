@@ -123,9 +123,6 @@ func (f *flow) asksAgain(reader, source *node) bool {
 	return last == f.asked
 }
 
-// followsPairing reports whether n8n finds the item by going back from the current one, node by node.
-func (r scriptRef) followsPairing() bool { return r.needsLink() && r.use.Name == "$" }
-
 // perItem reports whether the node evaluates the script once for each of its items.
 func perItem(n *node, t *text) bool {
 	if n.runsOnce() || !takesItems(n) {

@@ -51,7 +51,8 @@ func (f *flow) settle(group []*node) {
 	for round := 0; round < maxRounds && len(order) > 0; round++ {
 		changed := false
 		for _, n := range order {
-			old, now := f.states[n.index].out, f.work(n)
+			old := f.states[n.index].out
+			now := f.work(n)
 			changed = changed || !old.known || !old.regular.Equal(now.regular) || !old.batch.Equal(now.batch) || !old.failed.Equal(now.failed)
 			f.states[n.index].out = now
 		}
@@ -68,7 +69,7 @@ func (l *link) carriesBatches() bool {
 	return isBatcher(l.from) && (l.Output == 1) == (l.from.config.Version >= 3)
 }
 
-func isBatcher(n *node) bool { return n.runs() && n.Type() == batchLoopType }
+func isBatcher(n *node) bool { return n.runs() && n.facts.Batches() }
 
 // resets reports whether a Loop Over Items may start afresh with the items that come to it.
 func resets(n *node) bool {

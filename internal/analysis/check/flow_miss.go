@@ -34,7 +34,8 @@ func findMiss(item *itemshape.Shape, path jsontree.Path) (m miss, found bool) {
 		return m, !numeric && last.Key != "length" && m.in.Certainty != itemshape.Open
 	}
 	nearest, near := suggest.Nearest(last.Key, m.in.Names())
-	if m.slip = near && isSlip(last.Key, nearest); near {
+	m.slip = near && isSlip(last.Key, nearest)
+	if near {
 		m.meant = jsontree.Keys(nearest)
 	}
 	if m.in.Certainty == itemshape.Open {
@@ -42,7 +43,8 @@ func findMiss(item *itemshape.Shape, path jsontree.Path) (m miss, found bool) {
 		return m, m.slip && len(last.Key) > 4 && !strings.EqualFold(last.Key, nearest)
 	}
 	if holder := holderOf(m.in, last.Key, m.slip); holder != "" {
-		m.meant, m.slip = jsontree.Keys(holder, last.Key), false
+		m.meant = jsontree.Keys(holder, last.Key)
+		m.slip = false
 		m.guess = !m.in.At(jsontree.Step{Key: holder}).Has(last.Key)
 	}
 	return m, true

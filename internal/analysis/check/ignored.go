@@ -67,7 +67,8 @@ func (n *node) strays() []stray {
 			leftover := slices.ContainsFunc(named, func(p *catalog.Property) bool { return p.Decorative() || jsontree.Equal(p.Default, value) })
 			s := stray{scope: scope, key: key, value: value}
 			s.hidden = slices.DeleteFunc(named, func(p *catalog.Property) bool { return !p.Display.AllowsVersion(n.config.Version) })
-			if s.home = n.homeOf(s); s.home != nil {
+			s.home = n.homeOf(s)
+			if s.home != nil {
 				leftover = len(s.hidden) > 0 && jsontree.Equal(s.home.property.Default, value) || jsontree.Equal(n.JSON().Find(s.home.path), value)
 			}
 			if !leftover {
@@ -97,7 +98,8 @@ func (n *node) configureAsMeant() {
 		if repaired == nil {
 			repaired = n.JSON().Clone()
 		}
-		parent, last := repaired, len(s.home.path)-1
+		parent := repaired
+		last := len(s.home.path) - 1
 		for i, step := range s.home.path[:last] {
 			if next := parent.Find(s.home.path[i : i+1]); next.Kind() >= jsontree.Array {
 				parent = next
@@ -120,7 +122,8 @@ func (n *node) configureAsMeant() {
 
 // followsFromStray reports whether the parameter is as it is only because some value is not in its place.
 func (n *node) followsFromStray(param *catalog.Param) bool {
-	if n.strays(); n.ignored.meant == nil {
+	n.strays()
+	if n.ignored.meant == nil {
 		return param.Given == nil && slices.ContainsFunc(n.ignored.strays, func(s stray) bool {
 			return s.home != nil && s.home.property == param.Property
 		})

@@ -87,3 +87,6 @@ func startOf(wf *workflow.Workflow, match func(*node) bool) *node {
 }
 
 var workflowIDPath = jsontree.Keys("parameters", "workflowId")
+
+// mustBeSaved reports whether n8n's API has yet to accept the workflow, which is stricter than its editor.
+func (p *pass) mustBeSaved() bool { return p.options.Publishing && p.workflow.ID() == "" }

@@ -31,7 +31,9 @@ func (g *graph) sort() {
 	var visit func(n *node)
 	visit = func(n *node) {
 		count++
-		visited[n.index], low[n.index], n.group = count, count, -1
+		visited[n.index] = count
+		low[n.index] = count
+		n.group = -1
 		start := len(stack)
 		stack = append(stack, n)
 		for before := range n.predecessors {
@@ -46,7 +48,8 @@ func (g *graph) sort() {
 			for _, member := range stack[start:] {
 				member.group = len(g.groups)
 			}
-			g.groups, stack = append(g.groups, slices.Clone(stack[start:])), stack[:start]
+			g.groups = append(g.groups, slices.Clone(stack[start:]))
+			stack = stack[:start]
 		}
 	}
 	for _, n := range g.nodes {
@@ -91,7 +94,8 @@ func (n *node) hosts() []*node {
 		attached := false
 		for _, l := range queue[i].out {
 			if l.Type != workflow.Main {
-				if attached = true; !slices.Contains(queue, l.to) {
+				attached = true
+				if !slices.Contains(queue, l.to) {
 					queue = append(queue, l.to)
 				}
 			}
@@ -109,7 +113,8 @@ func (g *graph) markReachable() {
 	var queue []*node
 	reach := func(n *node) {
 		if !n.reachable {
-			n.reachable, queue = true, append(queue, n)
+			n.reachable = true
+			queue = append(queue, n)
 		}
 	}
 	for _, n := range g.nodes {
@@ -129,4 +134,24 @@ func (g *graph) markReachable() {
 			}
 		}
 	}
+}
+
+// maxLookBack bounds the steps of each search that a rule makes from one node, so that time stays linear.
+const maxLookBack = 100
+
+// shareAncestor reports whether b is a or leads to it, or some node leads to both.
+func (g *graph) shareAncestor(a, b *node) bool {
+	if g.leadsTo(b, a) || a == b {
+		return true
+	}
+	if g.ancestors == nil {
+		g.findAncestors()
+	}
+	first, second := g.ancestors[a.group], g.ancestors[b.group]
+	for word := range min(len(first), len(second)) {
+		if first[word]&second[word] != 0 {
+			return true
+		}
+	}
+	return false
 }

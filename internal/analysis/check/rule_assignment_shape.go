@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
+	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/transform/edit"
 )
 
@@ -39,7 +40,9 @@ var assignmentShape = &Rule{
 }
 
 func checkAssignment(p *pass, n *node, path jsontree.Path, field *jsontree.Value) {
-	name, value, fieldType := field.Get("name"), field.Get("value"), field.Get("type")
+	name := field.Get("name")
+	value := field.Get("value")
+	fieldType := field.Get("type")
 	stranger := soleStranger(field, "id", "name", "value", "type")
 	switch {
 	case name.Absent(), value == nil && stranger != "":
@@ -54,10 +57,8 @@ func checkAssignment(p *pass, n *node, path jsontree.Path, field *jsontree.Value
 	case value.Absent(), catalog.IsExpression(fieldType):
 	case !fieldType.Is(jsontree.String):
 		f := p.report(n, path.Key("type"), "The field %s has no type.", show(name)).advise(assignmentAdvice)
-		for kindName, kind := range strictKinds {
-			if value.Is(kind) && isFixed(value) {
-				f.fix(High, edit.Set(n.name, path.Key("type"), jsontree.NewString(kindName)))
-			}
+		if isFixed(value) {
+			f.fix(High, edit.Set(n.name, path.Key("type"), jsontree.NewString(nodefacts.TypeName(value.Kind()))))
 		}
 	case isFixed(value) && !converts(value, fieldType.Str()) && !truthy(n.config.Value("options", "ignoreConversionErrors")):
 		p.report(n, path.Key("value"), "The value of the field %s is not %s.", show(name), describeFieldType(fieldType.Str())).advise("Change the value or the type.")

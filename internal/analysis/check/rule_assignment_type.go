@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
 
 var assignmentType = &Rule{
@@ -17,12 +18,12 @@ var assignmentType = &Rule{
 			return
 		}
 		field := s.holder(n)
-		kind, hasKind := strictKinds[field.Get("type").Str()]
-		if !hasKind || s.text.hasWrongMember || kind == jsontree.String {
+		kind := nodefacts.KindOfType(field.Get("type").Str())
+		if kind == jsontree.Missing || s.text.hasWrongMember || kind == jsontree.String {
 			return
 		}
 		if !s.isWhole() {
-			if kind == jsontree.Number && strings.ContainsFunc(textAround(s.text), isNoPartOfNumber) {
+			if kind == jsontree.Number && strings.ContainsFunc(strings.Join(s.text.fixedParts(), ""), isNoPartOfNumber) {
 				if f := p.reportOnce(n, s.text, "The field %s takes a number, but has text around its expression.", show(field.Get("name"))); f != nil {
 					f.warnIf(!n.inUse()).advise("Remove the text, or make the field a string.")
 				}
@@ -38,18 +39,4 @@ var assignmentType = &Rule{
 
 func isNoPartOfNumber(r rune) bool {
 	return !unicode.IsSpace(r) && !strings.ContainsRune("0123456789.+-eEx", r)
-}
-
-// textAround returns what a template has outside its expressions.
-func textAround(t *text) string { return strings.Join(textsBetween(t), "") }
-
-// textsBetween returns the text before each expression of a template, and that after the last.
-func textsBetween(t *text) []string {
-	var texts []string
-	from := 0
-	for _, part := range t.template.Parts {
-		texts = append(texts, t.source[from:part.Offset-len("{{")])
-		from = min(part.Offset+len(part.Source)+len("}}"), len(t.source))
-	}
-	return append(texts, t.source[from:])
 }

@@ -23,11 +23,14 @@ var blockedByDefault = &Rule{
 			case len(u.Steps) == 0 || u.Caught:
 				continue
 			case u.Name == "$env":
-				what, advice = "$env", "Use a credential or $vars, unless the instance sets N8N_BLOCK_ENV_ACCESS_IN_NODE to false."
+				what = "$env"
+				advice = "Use a credential or $vars, unless the instance sets N8N_BLOCK_ENV_ACCESS_IN_NODE to false."
 			case u.Name == "require" && n.runtimeOf(s.text) != nodefacts.InExpression && n.runtimeOf(s.text) != nodefacts.InUnknown:
-				what, advice = "require()", "Use a node, unless the instance lists the module in NODE_FUNCTION_ALLOW_BUILTIN or NODE_FUNCTION_ALLOW_EXTERNAL."
+				what = "require()"
+				advice = "Use a node, unless the instance lists the module in NODE_FUNCTION_ALLOW_BUILTIN or NODE_FUNCTION_ALLOW_EXTERNAL."
 			case u.Name == "$evaluateExpression" && n.runtimeOf(s.text).InTaskRunner():
-				what, advice = "$evaluateExpression() in code", "Evaluate it in an Edit Fields node before this one."
+				what = "$evaluateExpression() in code"
+				advice = "Evaluate it in an Edit Fields node before this one."
 			default:
 				continue
 			}

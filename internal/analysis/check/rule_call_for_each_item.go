@@ -17,7 +17,7 @@ var callForEachItem = &Rule{
 		"what read all of the call's items then reads that node's. There is no fix where the loop would change what the call's own expressions or its error output give.",
 	node: func(p *pass, n *node) {
 		path := jsontree.Keys("parameters", "mode")
-		if n.Type() != executeWorkflowType || n.facts.Value("mode").Str() != "each" {
+		if n.Type() != callNodeType || n.facts.Value("mode").Str() != "each" {
 			return
 		}
 		f := p.report(n, path, "n8n 3 cannot call a sub-workflow once for each item.")
@@ -152,12 +152,8 @@ func (p *pass) readersMoved(l callLoop) (operations []edit.Operation) {
 				continue
 			}
 			moved = append(moved, s.text)
-			rename := js.RenameInTemplate
-			if s.text.isCode {
-				rename = js.RenameInCode
-			}
 			// A part that does not parse stays as it is, and is another rule's finding.
-			renamed, _ := rename(s.text.source, l.call.name, l.results)
+			renamed, _ := s.text.renamed(l.call.name, l.results)
 			patch := edit.Patch{Find: s.text.source, Replace: renamed}
 			operations = append(operations, edit.Operation{Type: "patchNodeField", NodeName: reader.name, FieldPath: s.text.path.String(), Patches: []edit.Patch{patch}})
 		}

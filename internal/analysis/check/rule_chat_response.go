@@ -27,7 +27,8 @@ var chatResponse = &Rule{
 		if trigger == nil || trigger.config == nil {
 			return
 		}
-		switch mode, path := trigger.facts.ResponseMode(); {
+		mode, path := trigger.facts.ResponseMode()
+		switch {
 		case chat == nil && mode == "responseNodes":
 			p.report(trigger, path, "%q leaves its answers to Chat nodes, but none can run.", trigger.name).advise(`Add one, or set responseMode to "lastNode".`).warnIf(true)
 		case chat == nil:

@@ -9,10 +9,12 @@ var codeFirstItem = &Rule{
 		if n.runtimeOf(s.text) != nodefacts.InAllItems {
 			return
 		}
-		one, all := false, false
+		one := false
+		all := false
 		for _, u := range s.uses {
 			reads := func(name string) bool { return u.Name == "$input" && len(u.Steps) > 0 && u.Steps[0].Name == name }
-			one, all = one || u.Name == "$json" || reads("item"), all || u.Name == "items" || u.Name == "$items" || reads("all")
+			one = one || u.Name == "$json" || reads("item")
+			all = all || u.Name == "items" || u.Name == "$items" || reads("all")
 		}
 		if one && !all {
 			p.report(n, s.text.path, "The code runs once for all items, but reads only the first.").

@@ -23,8 +23,8 @@ var codeReturn = &Rule{
 		if t.code == nil && (t.python == nil || t.python.Fault != "") {
 			return
 		}
-		box := n.runtimeOf(t)
-		if box == nodefacts.InUnknown {
+		runtime := n.runtimeOf(t)
+		if runtime == nodefacts.InUnknown {
 			return
 		}
 		var r returnCheck
@@ -32,7 +32,7 @@ var codeReturn = &Rule{
 		if t.python != nil {
 			ends = slices.ContainsFunc(t.python.Words, func(w python.Word) bool { return w.Text == "return" || w.Text == "raise" })
 		} else {
-			r = returnCheck{pass: p, node: n, text: t, box: box}
+			r = returnCheck{pass: p, node: n, text: t, runtime: runtime}
 			r.returns = returnsIn(t.code.Statements)
 			ends = len(r.returns) > 0 || slices.ContainsFunc(t.code.Statements, func(s ast.Statement) bool {
 				_, throws := s.(*ast.ThrowStatement)
@@ -41,9 +41,9 @@ var codeReturn = &Rule{
 		}
 		if !ends {
 			// For each item, n8n only drops the item.
-			p.report(n, t.path, "The code returns nothing.").warnIf((box == nodefacts.InEachItem || box == nodefacts.InFunctionItem) && len(n.out) == 0).advise("%s", returnAdvice(box))
+			p.report(n, t.path, "The code returns nothing.").warnIf((runtime == nodefacts.InEachItem || runtime == nodefacts.InFunctionItem) && len(n.out) == 0).advise("%s", returnAdvice(runtime))
 		}
-		if box.InTaskRunner() {
+		if runtime.InTaskRunner() {
 			for i, statement := range r.returns {
 				r.inBranch = len(r.returns) > 1 && (i < len(r.returns)-1 || !slices.Contains(t.code.Statements, ast.Statement(statement)))
 				r.result(statement)
@@ -52,8 +52,8 @@ var codeReturn = &Rule{
 	},
 }
 
-func returnAdvice(box nodefacts.Runtime) string {
-	switch box {
+func returnAdvice(runtime nodefacts.Runtime) string {
+	switch runtime {
 	case nodefacts.InEachItem, nodefacts.InFunctionItem:
 		return "Return one object."
 	case nodefacts.InCodeTool:
@@ -88,7 +88,7 @@ type returnCheck struct {
 	pass    *pass
 	node    *node
 	text    *text
-	box     nodefacts.Runtime
+	runtime nodefacts.Runtime
 	returns []*ast.ReturnStatement
 	// inBranch is set while the return at hand is one that no run need reach.
 	inBranch bool
@@ -104,7 +104,8 @@ func (r *returnCheck) report(at ast.Node, certain bool, advice, format string, a
 }
 
 func (r *returnCheck) result(statement *ast.ReturnStatement) {
-	value, kind := statement.Argument, "nothing"
+	value := statement.Argument
+	kind := "nothing"
 	if value != nil {
 		kind = r.kindOf(value)
 	}
@@ -112,11 +113,11 @@ func (r *returnCheck) result(statement *ast.ReturnStatement) {
 		nodefacts.InAllItems: {aList, anObject},
 		nodefacts.InEachItem: {anObject, "nothing", aBoolean},
 		nodefacts.InCodeTool: {aText, aNumber},
-	}[r.box]
+	}[r.runtime]
 	switch {
 	case kind != "" && !slices.Contains(allowed, kind):
-		r.report(statement, true, returnAdvice(r.box), "%s cannot be returned from %s.", strings.ToUpper(kind[:1])+kind[1:], r.box)
-	case r.box == nodefacts.InCodeTool:
+		r.report(statement, true, returnAdvice(r.runtime), "%s cannot be returned from %s.", strings.ToUpper(kind[:1])+kind[1:], r.runtime)
+	case r.runtime == nodefacts.InCodeTool:
 	case kind == anObject:
 		r.item(value, false)
 	case kind == aList:
@@ -124,7 +125,7 @@ func (r *returnCheck) result(statement *ast.ReturnStatement) {
 			if kind := r.kindOf(element); kind == anObject {
 				r.item(element, true)
 			} else if kind != "" {
-				r.report(element, true, returnAdvice(r.box), "The returned list holds %s where an item must be.", kind)
+				r.report(element, true, returnAdvice(r.runtime), "The returned list holds %s where an item must be.", kind)
 			}
 		}
 	}
@@ -142,7 +143,8 @@ func (r *returnCheck) item(value ast.Expression, inList bool) {
 		var content ast.Expression
 		switch property := property.(type) {
 		case *ast.PropertyShort:
-			key, content = property.Name.Name.String(), &property.Name
+			key = property.Name.Name.String()
+			content = &property.Name
 		case *ast.PropertyKeyed:
 			key, _ = js.StringValue(property.Key)
 			content = property.Value
@@ -244,15 +246,9 @@ func (r *returnCheck) kindOf(value ast.Expression) string {
 	return ""
 }
 
-func calledMethod(call *ast.CallExpression) string {
-	if dot, ok := call.Callee.(*ast.DotExpression); ok {
-		return dot.Identifier.Name.String()
-	}
-	return ""
-}
-
 func (r *returnCheck) readConstants() {
-	r.constants, r.pushed = map[string]ast.Expression{}, map[string][]ast.Expression{}
+	r.constants = map[string]ast.Expression{}
+	r.pushed = map[string][]ast.Expression{}
 	declared := map[string]int{}
 	r.text.code.Walk(func(at ast.Node) bool {
 		switch at := at.(type) {

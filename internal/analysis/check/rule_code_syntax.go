@@ -20,7 +20,8 @@ var codeSyntax = &Rule{
 			return
 		}
 		f := p.report(n, t.path, "The code is not valid JavaScript.").advise("At %s.", syntax)
-		switch line := strings.TrimSpace(strings.Split(t.source, "\n")[syntax.Line-1]); {
+		line := strings.TrimSpace(strings.Split(t.source, "\n")[syntax.Line-1])
+		switch {
 		case strings.Contains(line, "{{"):
 			f.advise("Code takes no {{ }}: write $json.name as it is.")
 		case strings.HasPrefix(line, "import "), strings.HasPrefix(line, "export "):

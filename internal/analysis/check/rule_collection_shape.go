@@ -23,7 +23,8 @@ var collectionShape = &Rule{
 		checkGroups(p, n, param)
 		least, _ := param.TypeOptions.Get("minRequiredFields").Int()
 		most, _ := param.TypeOptions.Get("maxAllowedFields").Int()
-		switch count := len(param.Children); {
+		count := len(param.Children)
+		switch {
 		case least+most == 0 || len(p.findings) > before || !n8nChecks(n, param):
 		case count < least && !n.followsFromStray(param):
 			p.report(n, param.Path(), "%q needs at least %s.", param.Name, suggest.CountOrNo(least, "field")).advise("%s", groupAdvice(param, &param.Groups[0]))
@@ -34,7 +35,8 @@ var collectionShape = &Rule{
 }
 
 func checkGroups(p *pass, n *node, param *catalog.Param) {
-	given, first := param.Given, &param.Groups[0]
+	given := param.Given
+	first := &param.Groups[0]
 	if saysNothing(given) {
 		return
 	}
@@ -50,11 +52,13 @@ func checkGroups(p *pass, n *node, param *catalog.Param) {
 	}
 	reported := false
 	for key, value := range given.Members() {
-		path, group := param.Path().Key(key), param.Group(key)
+		path := param.Path().Key(key)
+		group := param.Group(key)
 		switch {
 		case group == nil && (saysNothing(value) || reported):
 		case group == nil:
-			reported, group = true, likelyGroup(param, key)
+			reported = true
+			group = likelyGroup(param, key)
 			f := p.report(n, path, "n8n ignores %s, which is not a group of %q.", quote(key), param.Name).advise("%s", groupAdvice(param, group))
 			if value.Has(group.Name) && value.Len() == 1 {
 				value = value.Get(group.Name)

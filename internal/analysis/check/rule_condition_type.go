@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
 
 var conditionType = &Rule{
@@ -25,9 +26,9 @@ var conditionType = &Rule{
 		case s.key() != "leftValue":
 			return
 		}
-		kind, hasKind := strictKinds[want]
+		kind := nodefacts.KindOfType(want)
 		value := s.types.Result()
-		if !hasKind || !isKnown(value) || !value.IsData() || value.Is(kind) {
+		if kind == jsontree.Missing || !isKnown(value) || !value.IsData() || value.Is(kind) {
 			return
 		}
 		strict := s.text.param.Value.Get("options", "typeValidation").Str() == "strict"

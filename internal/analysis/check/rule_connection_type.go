@@ -30,7 +30,8 @@ var connectionType = &Rule{
 		case l.from.outputs.lacks(l.Type, 0):
 			f = p.reportLink(l, "%q has no %s output, but links to %q by one.", l.From, l.Type, l.To).advise("%s", sideAdvice(l.from.outputs, "outputs"))
 		case l.to.inputs.lacks(l.Type, 0):
-			if f = p.reportLink(l, "%q has no %s input, but %q links to one.", l.To, l.Type, l.From); offerSwitch(f, l) {
+			f = p.reportLink(l, "%q has no %s input, but %q links to one.", l.To, l.Type, l.From)
+			if offerSwitch(f, l) {
 				return
 			}
 			f.advise("%s", sideAdvice(l.to.inputs, "inputs"))
@@ -46,10 +47,14 @@ func offerLinkType(f *Finding, l *link) {
 	fitting := func(from, to *node) []string {
 		return slices.DeleteFunc(from.outputs.types(), func(kind string) bool { return to.inputs.count(kind) == 0 })
 	}
-	edge, forward, back := l.Edge, fitting(l.from, l.to), fitting(l.to, l.from)
+	edge := l.Edge
+	forward := fitting(l.from, l.to)
+	back := fitting(l.to, l.from)
 	switch {
 	case len(forward) == 1 && forward[0] != workflow.Main:
-		edge.Type, edge.ToType, edge.Output = forward[0], forward[0], 0
+		edge.Type = forward[0]
+		edge.ToType = forward[0]
+		edge.Output = 0
 		if l.to.inputs.lacks(edge.Type, edge.Input) {
 			edge.Input = 0
 		}
@@ -58,12 +63,14 @@ func offerLinkType(f *Finding, l *link) {
 		edge.ToType = workflow.Main
 		f.fix(High, relink(l, edge)...)
 	case len(forward) == 1 && !strings.HasPrefix(l.Type, "ai_") && l.from.outputs.lacks(workflow.Main, 1):
-		edge.Type, edge.ToType = workflow.Main, workflow.Main
+		edge.Type = workflow.Main
+		edge.ToType = workflow.Main
 		f.fix(Medium, relink(l, edge)...)
 	case len(forward) == 0 && len(back) == 1 && back[0] != workflow.Main:
 		f.advise("A link goes from the sub-node to the node that uses it.")
 		edge = workflow.Edge{From: l.To, Type: back[0], To: l.From, ToType: back[0]}
-		if f.fix(High, edit.Disconnect(l.Edge)); !slices.ContainsFunc(l.to.out, func(other *link) bool { return other.to == l.from }) {
+		f.fix(High, edit.Disconnect(l.Edge))
+		if !slices.ContainsFunc(l.to.out, func(other *link) bool { return other.to == l.from }) {
 			f.Fix = append(f.Fix, edit.Connect(edge))
 		}
 	}

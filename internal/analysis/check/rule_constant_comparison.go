@@ -30,6 +30,8 @@ var constantComparison = &Rule{
 	},
 }
 
+const assignsAdvice = "Compare with ===, as = assigns."
+
 // judgeTest says how to mend a test whose result is fixed, and is "" for anything else.
 func judgeTest(s script, at ast.Node) string {
 	switch at := at.(type) {
@@ -38,7 +40,7 @@ func judgeTest(s script, at ast.Node) string {
 	case *ast.AssignExpression:
 		// $json.a = 'x' ? 1 : 2 assigns the whole choice.
 		if choice, ok := at.Right.(*ast.ConditionalExpression); ok && isScalar(choice.Test) {
-			return "Compare with ===, as = assigns."
+			return assignsAdvice
 		}
 	case *ast.BinaryExpression:
 		return judgeComparisons(s, at)
@@ -48,7 +50,7 @@ func judgeTest(s script, at ast.Node) string {
 
 func judgeAssignment(test ast.Expression) string {
 	if assignment, ok := test.(*ast.AssignExpression); ok && assignment.Operator == token.ASSIGN && isScalar(assignment.Right) {
-		return "Compare with ===, as = assigns."
+		return assignsAdvice
 	}
 	return ""
 }

@@ -55,7 +55,8 @@ func (p *pass) checkCombination(n *node, param *catalog.Param) {
 
 func (p *pass) checkOneCondition(n *node, path jsontree.Path, condition *jsontree.Value, mindsCase bool) {
 	left, right := condition.Get("leftValue"), condition.Get("rightValue")
-	kind, operation := condition.Get("operator", "type").Str(), condition.Get("operator", "operation").Str()
+	kind := condition.Get("operator", "type").Str()
+	operation := condition.Get("operator", "operation").Str()
 	if left.Str() == "" || !operatorIsKnown(condition.Get("operator")) {
 		return
 	}

@@ -60,7 +60,8 @@ func credentialTypesInUse(p *pass, n *node) (used []string, known bool) {
 		used = append(used, use.Name)
 	}
 	for _, param := range n.config.Root.Params {
-		switch name := param.Value.Str(); {
+		name := param.Value.Str()
+		switch {
 		case param.Type == "credentialsSelect" && p.catalog.HasCredential(name):
 			used = append(used, name)
 		case param.Type == "credentialsSelect", param.Name == "authentication" && (isStrangeChoice(param, param.Value) || n.followsFromStray(param)):
@@ -77,7 +78,8 @@ func reportUnusedCredential(p *pass, n *node, name string, used []string) {
 		f.advise("It uses %s.", suggest.List(used))
 	}
 	offered := n.config.Description.Credentials
-	switch i := slices.IndexFunc(offered, func(use catalog.CredentialUse) bool { return use.Name == name }); {
+	i := slices.IndexFunc(offered, func(use catalog.CredentialUse) bool { return use.Name == name })
+	switch {
 	case i >= 0:
 		if needed := switchesFor(n, n.config.Root, offered[i].Display); len(needed) > 0 && !slices.ContainsFunc(needed, func(t toggle) bool { return t.faulty }) {
 			needed.explain(n, f)

@@ -33,8 +33,10 @@ var danglingConnection = &Rule{
 			f := p.reportLink(l, "%q links to %q, but no node has that name.", l.From, l.To)
 			if meant, confidence := p.meantEnd(f, l.To); confidence == Low {
 				f.fix(Low, edit.Disconnect(l.Edge))
-			} else if edge := l.Edge; meant != nil && meant != l.from && slices.Contains(connectionTypes, l.Type) {
-				edge.To, edge.ToType = meant.name, l.Type
+			} else if meant != nil && meant != l.from && slices.Contains(connectionTypes, l.Type) {
+				edge := l.Edge
+				edge.To = meant.name
+				edge.ToType = l.Type
 				f.fix(confidence, relink(l, edge)...)
 			}
 		}

@@ -47,7 +47,8 @@ func (p *pass) tableOf(n *node) *StoredTable {
 	if wanted.Str() == "" || !isFixed(wanted) {
 		return nil
 	}
-	byName, project := locator.Get("mode").Str() == "name", projectOf(p.workflow)
+	byName := locator.Get("mode").Str() == "name"
+	project := projectOf(p.workflow)
 	var found []StoredTable
 	for _, table := range p.options.Instance.Tables {
 		inReach := project == "" || table.ProjectID == "" || table.ProjectID == project
@@ -69,7 +70,8 @@ func (p *pass) tableOf(n *node) *StoredTable {
 }
 
 func (p *pass) checkMappedColumns(n *node, table *StoredTable, mapper *catalog.Param) {
-	values, path := mapper.Value.Get("value"), mapper.Path().Key("value")
+	values := mapper.Value.Get("value")
+	path := mapper.Path().Key("value")
 	for name, value := range values.Members() {
 		p.checkColumn(n, table, path.Key(name), name, func(meant string) []edit.Operation {
 			if values.Has(meant) {

@@ -55,7 +55,8 @@ func checkDifferences(p *pass, n *node, s *flowScript) {
 		position, isDifference := map[string]int{"diffNow": 0, "diff": 1}[calledMethod(call)]
 		asked, fixed := stringAt(call.ArgumentList, position)
 		if len(call.ArgumentList) == position {
-			asked, fixed = "milliseconds", true
+			asked = "milliseconds"
+			fixed = true
 		}
 		if !isDifference || !fixed || pluralUnit(asked) == unit {
 			continue

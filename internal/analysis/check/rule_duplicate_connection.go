@@ -11,7 +11,8 @@ var duplicateConnection = &Rule{
 	workflow: func(p *pass) {
 		seen := make(map[workflow.Edge]int, len(p.links))
 		for _, l := range p.links {
-			if seen[l.Edge]++; l.open() && seen[l.Edge] == 2 {
+			seen[l.Edge]++
+			if l.open() && seen[l.Edge] == 2 {
 				p.reportLink(l, "The link from %q to %q is listed more than once.", l.From, l.To).
 					warnIf(l.Type != workflow.Main || !l.inUse()).fix(High, edit.Disconnect(l.Edge), edit.Connect(l.Edge))
 			}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
@@ -18,7 +17,8 @@ var emptyParameter = &Rule{
 			return
 		}
 		var empty bool
-		switch v := param.Value; {
+		v := param.Value
+		switch {
 		case param.Type == "fixedCollection":
 			empty = needed && holdsNoEntry(param)
 		case isLocator(param.Property) && v.Is(jsontree.Object):
@@ -33,11 +33,6 @@ var emptyParameter = &Rule{
 				warnIf(!needed).advise("%s", formAdvice(param))
 		}
 	},
-}
-
-// isBlankText is also true of an expression with nothing in it.
-func isBlankText(v *jsontree.Value) bool {
-	return v.Absent() || v.Is(jsontree.String) && strings.TrimSpace(strings.TrimPrefix(v.Str(), "=")) == ""
 }
 
 // holdsNoEntry reports whether a fixed collection is empty as written, and not for being malformed.

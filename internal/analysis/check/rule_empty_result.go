@@ -55,7 +55,11 @@ func outputForNothing(n *node, s *flowScript) (output int, asks bool) {
 	if call, ok := subject.(*ast.CallExpression); ok && (calledMethod(call) == "isEmpty" || calledMethod(call) == "isNotEmpty") {
 		subject, _, _ = itemshape.Member(call.Callee)
 		if operation == "true" || operation == "false" {
-			operation = map[bool]string{true: "empty", false: "notEmpty"}[(calledMethod(call) == "isEmpty") == (operation == "true")]
+			holdsIfEmpty := (calledMethod(call) == "isEmpty") == (operation == "true")
+			operation = "notEmpty"
+			if holdsIfEmpty {
+				operation = "empty"
+			}
 		}
 	}
 	if list, key, _ := itemshape.Member(subject); key == "length" && condition.Get("rightValue").Text() == "0" {

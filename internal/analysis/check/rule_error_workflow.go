@@ -9,8 +9,10 @@ var errorWorkflow = &Rule{
 	Code: "error-workflow", Severity: Error, Area: Structure,
 	Doc: "The error workflow runs only if it exists, is published and has an Error Trigger. Otherwise a failure is reported to nobody.",
 	workflow: func(p *pass) {
-		id, path := p.workflow.ErrorWorkflowID(), jsontree.Keys("settings", "errorWorkflow")
-		switch handler, missing := p.referred(id); {
+		id := p.workflow.ErrorWorkflowID()
+		path := jsontree.Keys("settings", "errorWorkflow")
+		handler, missing := p.referred(id)
+		switch {
 		case missing:
 			p.report(nil, path, "The error workflow %s does not exist.", quote(id)).advise("Give the id of a workflow with an Error Trigger.")
 		case handler == nil:

@@ -26,9 +26,11 @@ var exclusiveMerge = &Rule{
 		if taken == nil || p.onLoop(taken.fork) {
 			return
 		}
-		cause, count := "they hang on different triggers", itemshape.One
+		cause := "they hang on different triggers"
+		count := itemshape.One
 		if !taken.isStart() {
-			cause, count = fmt.Sprintf("%q sends an item down only one of them", taken.fork.name), flow.items(taken.fork, "").Count
+			cause = fmt.Sprintf("%q sends an item down only one of them", taken.fork.name)
+			count = flow.items(taken.fork, "").Count
 		}
 		// To split a list and then match its two halves by a field is a sound way to join them.
 		if count == itemshape.One || count == itemshape.AnyCount && n.facts.Joining() != nodefacts.PairsByFields {

@@ -18,8 +18,11 @@ var expressionBraces = &Rule{
 		// Split Out takes $binary as the name of a field.
 		if code := strings.TrimSpace(source); strings.HasPrefix(code, "$") && t.value != "$binary" && isBareCode(code) {
 			mended = "{{ " + code + " }}"
-		} else if mended = doubleBraces(source, t.template); mended == source {
-			return
+		} else {
+			mended = doubleBraces(source, t.template)
+			if mended == source {
+				return
+			}
 		}
 		// A text of many lines may be a prompt or a script that quotes code.
 		f := p.report(n, t.path, "The value has n8n code outside {{ }}, which is used as plain text.").

@@ -1,8 +1,6 @@
 package check
 
-import (
-	"strings"
-)
+import "strings"
 
 // quotedEquals is how an expression starts in a workflow's JSON, and not inside a value that holds JSON.
 const quotedEquals = `"={{`
@@ -14,12 +12,13 @@ var expressionEquals = &Rule{
 		if t.template == nil || n.resolvesBraces(t.param) {
 			return
 		}
-		trimsAll := n.isBuiltIn("set") && (t.param.Name == "jsonOutput" || t.param.Name == "objectValue")
-		switch rest := strings.TrimLeft(t.source, "= "); {
-		case strings.HasPrefix(rest, "{{") && strings.Contains(t.source[:len(t.source)-len(rest)], "=") && !trimsAll:
+		rest := strings.TrimLeft(t.source, "= ")
+		switch {
+		case strings.HasPrefix(rest, "{{") && strings.Contains(t.source[:len(t.source)-len(rest)], "=") && !isJSONOfSet(n, t):
 			f := p.report(n, t.path, `The value starts with more than one "=", so its result starts with "=".`).advise("Keep one.")
 			// In a spreadsheet that makes a formula.
-			if f.warnIf(n.isBuiltIn("googleSheets", "microsoftExcel")); f.Severity == Error {
+			f.warnIf(n.isBuiltIn("googleSheets", "microsoftExcel"))
+			if f.Severity == Error {
 				f.fix(Medium, t.rewrite(n, "="+rest))
 			}
 		case strings.Contains(t.source, quotedEquals) && !isWorkflowText(t.source):

@@ -16,7 +16,8 @@ var expressionPrefix = &Rule{
 			return
 		}
 		// Text that could not be an expression as a whole may be talking about expressions.
-		parses, resolves := true, true
+		parses := true
+		resolves := true
 		for _, part := range js.ParseTemplate(t.value).Parts {
 			parses = parses && part.Script != nil
 			resolves = resolves && parses && onlyKnownNames(part.Script) &&

@@ -17,7 +17,8 @@ var fileFormat = &Rule{
 		if from == nil || !from.from.runs() || !from.from.isBuiltIn("convertToFile") {
 			return
 		}
-		wrote, reads := from.from.config.Value("operation").Str(), n.config.Value("operation").Str()
+		wrote := from.from.config.Value("operation").Str()
+		reads := n.config.Value("operation").Str()
 		readers, known := readersOf[wrote]
 		if known && !slices.Contains(readers, reads) && reads != "text" && reads != "binaryToPropery" {
 			p.report(n, jsontree.Keys("parameters", "operation"), "The file is read with the operation %q, but %q wrote it with %q.", reads, from.from.name, wrote).

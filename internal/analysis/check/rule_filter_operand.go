@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
+	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/transform/edit"
 )
 
@@ -29,7 +30,8 @@ func checkOperands(p *pass, n *node, path jsontree.Path, condition, options *jso
 	wrong := func(key, want string) {
 		f := p.report(n, path.Key(key), "The condition's %s must be %s.", key, describeFieldType(want))
 		v := condition.Get(key)
-		switch meant := respell(v, strictKinds[want]); {
+		meant := respell(v, nodefacts.KindOfType(want))
+		switch {
 		case catalog.IsExpression(v):
 			f.advise("Text outside {{ }}, even a space, makes it a string.")
 		case meant != nil:
@@ -41,11 +43,13 @@ func checkOperands(p *pass, n *node, path jsontree.Path, condition, options *jso
 	if !isOperand(condition.Get("leftValue"), filterType, options) {
 		wrong("leftValue", filterType)
 	}
-	right, rightType := condition.Get("rightValue"), cmp.Or(operator.Get("rightType").Str(), filterType)
+	right := condition.Get("rightValue")
+	rightType := cmp.Or(operator.Get("rightType").Str(), filterType)
 	if truthy(operator.Get("singleValue")) || isOperand(right, rightType, options) {
 		return
 	}
-	switch due := catalog.FilterRightType(filterType, operator.Get("operation").Str()); {
+	due := catalog.FilterRightType(filterType, operator.Get("operation").Str())
+	switch {
 	case due == "":
 		p.report(n, path.Key("operator"), "The operator takes no right value, but lacks \"singleValue\": true.").
 			fix(High, edit.Set(n.name, path.Key("operator").Key("singleValue"), jsontree.NewBool(true)))
@@ -59,8 +63,8 @@ func checkOperands(p *pass, n *node, path jsontree.Path, condition, options *jso
 
 // isOperand reports whether n8n may accept the value for a comparison of the type.
 func isOperand(v *jsontree.Value, filterType string, options *jsontree.Value) bool {
-	kind, hasKind := strictKinds[filterType]
-	strict := hasKind && options.Get("typeValidation").Str() == "strict"
+	kind := nodefacts.KindOfType(filterType)
+	strict := kind != jsontree.Missing && options.Get("typeValidation").Str() == "strict"
 	switch {
 	case v.Absent(), !strict && filterType == "boolean":
 		return true

@@ -26,11 +26,13 @@ var filterOperator = &Rule{
 	param: func(p *pass, n *node, param *catalog.Param) {
 		for path, condition := range conditionsOf(param) {
 			operator := condition.Get("operator")
-			filterType, operation := operator.Get("type"), operator.Get("operation")
+			filterType := operator.Get("type")
+			operation := operator.Get("operation")
 			if !operator.Is(jsontree.Object) || operatorIsKnown(operator) || catalog.IsExpression(filterType) || catalog.IsExpression(operation) {
 				continue
 			}
-			if path = path.Key("operator"); !slices.Contains(catalog.FilterTypes, filterType.Str()) {
+			path = path.Key("operator")
+			if !slices.Contains(catalog.FilterTypes, filterType.Str()) {
 				p.report(n, path.Key("type"), "A condition's type is %s, which n8n does not have.", absentOr(filterType)).
 					offerChoices(n, path.Key("type"), filterType.Str(), catalog.FilterTypes)
 				continue
@@ -48,12 +50,4 @@ var filterOperator = &Rule{
 			f.advise("The choices are %s.", strings.Join(choices, ", "))
 		}
 	},
-}
-
-func operatorIsKnown(operator *jsontree.Value) bool {
-	filterType, operation := operator.Get("type").Str(), operator.Get("operation").Str()
-	if operation == "exists" || operation == "notExists" {
-		return filterType != "" // n8n answers these before it looks at the type
-	}
-	return slices.Contains(catalog.FilterTypes, filterType) && slices.Contains(catalog.FilterOperations(filterType), operation)
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
@@ -20,7 +19,9 @@ var filterShape = &Rule{
 		if param.Type != "filter" || catalog.IsExpression(param.Value) || isMalformed(param) || n.followsFromStray(param) {
 			return
 		}
-		path, list, combinator := param.Path(), param.Value.Get("conditions"), param.Value.Get("combinator")
+		path := param.Path()
+		list := param.Value.Get("conditions")
+		combinator := param.Value.Get("combinator")
 		combinators := []string{"and", "or"}
 		switch {
 		case catalog.IsExpression(list):
@@ -49,18 +50,4 @@ var filterShape = &Rule{
 			}
 		}
 	},
-}
-
-// conditionsOf yields the conditions that are written in a filter.
-func conditionsOf(param *catalog.Param) iter.Seq2[jsontree.Path, *jsontree.Value] {
-	return func(yield func(jsontree.Path, *jsontree.Value) bool) {
-		if param.Type != "filter" {
-			return
-		}
-		for i, condition := range param.Given.Get("conditions").Items() {
-			if !yield(param.Path().Key("conditions").Index(i), condition) {
-				return
-			}
-		}
-	}
 }

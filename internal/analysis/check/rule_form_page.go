@@ -14,7 +14,8 @@ var formPage = &Rule{
 		if !slices.ContainsFunc(p.nodes, isPage) {
 			return
 		}
-		started, continued := p.downstreamOf(entersBy(nodefacts.Form)), p.upstreamOf(isPage)
+		started := p.downstreamOf(entersBy(nodefacts.Form))
+		continued := p.upstreamOf(isPage)
 		for _, n := range p.nodes {
 			switch {
 			case !isPage(n) || !n.runs() || !n.reachable:

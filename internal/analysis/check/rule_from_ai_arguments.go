@@ -15,7 +15,7 @@ var fromAIArguments = &Rule{
 	Doc: "n8n builds a tool's schema from the text of its $fromAI(key, description, type) calls. The agent fails if a key is not " +
 		"1 to 64 letters, digits, _ or -, if a type is not string, number, boolean or json, or if one key is described in two ways.",
 	node: func(p *pass, n *node) {
-		if n.outputs.count("ai_tool") == 0 {
+		if n.outputs.count(toolLink) == 0 {
 			return
 		}
 		described := map[string][2]string{}
@@ -25,9 +25,11 @@ var fromAIArguments = &Rule{
 					continue
 				}
 				arguments, literal := fromAIValues(s, u.Steps[0].Call)
-				key, meaning := arguments[0], [2]string{arguments[1], strings.ToLower(arguments[2])}
+				key := arguments[0]
+				meaning := [2]string{arguments[1], strings.ToLower(arguments[2])}
 				earlier, seen := described[key]
-				switch types := []string{"string", "number", "boolean", "json"}; {
+				types := []string{"string", "number", "boolean", "json"}
+				switch {
 				case !isFromAIKey(key):
 					p.report(n, s.text.path, "%s is not a valid key for $fromAI().", quote(key)).
 						advise("Write 1 to 64 letters, digits, _ or - in quotes; the description is the second argument.")
@@ -48,11 +50,13 @@ var fromAIArguments = &Rule{
 
 // fromAIValues returns the key, description and type as n8n reads them, which is without evaluating anything.
 func fromAIValues(s script, call *ast.CallExpression) (values [3]string, literal bool) {
-	values[2], literal = "string", true
+	values[2] = "string"
+	literal = true
 	for i, argument := range call.ArgumentList[:min(len(values), len(call.ArgumentList))] {
 		value, ok := js.StringValue(argument)
 		if !ok {
-			value, literal = s.Text(argument), false
+			value = s.Text(argument)
+			literal = false
 		}
 		values[i] = value
 	}

@@ -17,9 +17,11 @@ var injection = &Rule{
 
 func reportInjections(p *pass) {
 	for _, sink := range p.sinksOf(exposure.SQL, exposure.Command) {
-		what, advice := "SQL", "Write a placeholder such as $1, and pass the value as a query parameter where the node has them."
+		what := "SQL"
+		advice := "Write a placeholder such as $1, and pass the value as a query parameter where the node has them."
 		if sink.Harm == exposure.Command {
-			what, advice = "a shell command", "Check the value against what is allowed first, or pass it in a file."
+			what = "a shell command"
+			advice = "Check the value against what is allowed first, or pass it in a file."
 		}
 		if !sink.Spliced {
 			advice = "Give the node a credential that may do no more than anyone should."

@@ -16,15 +16,17 @@ var inputIndex = &Rule{
 		if !l.open() || !l.to.inputs.lacks(l.Type, l.Input) {
 			return
 		}
-		count, edge := l.to.inputs.count(l.Type), l.Edge
+		count := l.to.inputs.count(l.Type)
+		edge := l.Edge
 		f := p.reportLink(l, "%q links to input %d of %q, which it does not have.", l.From, l.Input, l.To).
 			advise("It has %s, counted from 0.", suggest.CountOrNo(count, "input"))
 		fed := l.to.fedInputs(l.Type)
 		free := slices.Index(fed, false)
-		switch inputs := l.to.config.Root.Param("numberInputs"); {
+		numberInputs := l.to.config.Root.Param("numberInputs")
+		switch {
 		case free < 0 && offerSwitch(f, l):
-		case free < 0 && inputs != nil && l.Input == count:
-			f.advise("numberInputs adds more.").fix(Medium, edit.Set(l.To, inputs.Path(), jsontree.NewNumber(count+1)))
+		case free < 0 && numberInputs != nil && l.Input == count:
+			f.advise("numberInputs adds more.").fix(Medium, edit.Set(l.To, numberInputs.Path(), jsontree.NewNumber(count+1)))
 		case count == 1 && (free == 0 || l.Type == workflow.Main || l.Type == toolLink):
 			edge.Input = 0
 			f.fix(High, relink(l, edge)...)
@@ -33,21 +35,4 @@ var inputIndex = &Rule{
 			f.fix(Medium, relink(l, edge)...)
 		}
 	},
-}
-
-// fedInputs tells for each input of a type whether a link goes to it.
-func (n *node) fedInputs(connectionType string) []bool {
-	if n.fed[connectionType] == nil {
-		fed := make([]bool, n.inputs.count(connectionType))
-		for _, l := range n.in {
-			if l.Type == connectionType && l.Input >= 0 && l.Input < len(fed) {
-				fed[l.Input] = true
-			}
-		}
-		if n.fed == nil {
-			n.fed = map[string][]bool{}
-		}
-		n.fed[connectionType] = fed
-	}
-	return n.fed[connectionType]
 }

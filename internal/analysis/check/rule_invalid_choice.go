@@ -91,7 +91,8 @@ func checkChoice(p *pass, n *node, param *catalog.Param, path jsontree.Path, v *
 	name := strings.ToLower(param.Name)
 	open := strings.Contains(name, "model") || strings.Contains(name, "voice") ||
 		name == "fieldtype" && slices.Contains([]string{"url", "tel", "time", "color"}, v.Str()) // a form hands these to the browser
-	switch nearest, near := suggest.Nearest(v.Text(), names); {
+	nearest, near := suggest.Nearest(v.Text(), names)
+	switch {
 	case open || resources != nil:
 		meant = nil
 	case meant == nil && near && param.Choices[0].Value.Is(jsontree.String):

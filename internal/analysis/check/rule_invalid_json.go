@@ -20,7 +20,8 @@ var invalidJSON = &Rule{
 		if param.Type != "json" || !v.Is(jsontree.String) || isBlankText(v) || jsontree.Equal(v, param.Default) || n.isBuiltIn("toolHttpRequest") {
 			return
 		}
-		text, known := v.Str(), len(v.Str())
+		text := v.Str()
+		known := len(v.Str())
 		switch {
 		case catalog.IsExpression(v):
 			text, known = fillBraces(text[1:])
@@ -57,11 +58,15 @@ func fillBraces(template string) (text string, known int) {
 	if strings.Contains(template, `\\`) || strings.Contains(template, `\{{`) {
 		return "null", 0 // n8n rewrites these escapes
 	}
-	filled, from, inString := []byte(template), 0, false
+	filled := []byte(template)
+	from := 0
+	inString := false
 	for _, part := range js.ParseTemplate(template).Parts {
 		start := part.Offset - len("{{")
 		between := template[from:start]
-		inString = inString != ((strings.Count(between, `"`)-strings.Count(between, `\"`))%2 == 1)
+		if hasOddQuotes(between) {
+			inString = !inString
+		}
 		if !part.Closed || !inString && !strings.HasSuffix(strings.TrimSpace(between), ":") {
 			return string(filled), max(0, len(strings.TrimSpace(template[:start]))-1)
 		}

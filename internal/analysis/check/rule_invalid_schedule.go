@@ -19,8 +19,10 @@ var invalidSchedule = &Rule{
 	Code: "invalid-schedule", Severity: Error, Area: Nodes,
 	Doc: "n8n cannot activate a trigger with a malformed cron expression, an interval that is too long for its unit, or polling more than once a minute.",
 	param: func(p *pass, n *node, param *catalog.Param) {
-		v, scope := param.Value, param.Scope
-		switch limit := intervalLimit(n, param); {
+		v := param.Value
+		scope := param.Scope
+		limit := intervalLimit(n, param)
+		switch {
 		case !isFixed(v):
 		case limit > 0:
 			if number := js.ToNumber(v); number < 1 || number > limit && (n.config.Version >= intervalsCheckedFrom || param.Name == "secondsInterval") {

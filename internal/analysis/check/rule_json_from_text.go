@@ -22,7 +22,8 @@ var jsonFromText = &Rule{
 		var places map[*js.Script]jsonPlace
 		for _, s := range p.shapes().scriptsOf(n) {
 			if s.text != current {
-				current, places = s.text, jsonPlaces(n, s.text)
+				current = s.text
+				places = jsonPlaces(n, s.text)
 			}
 			fault, certain := jsonPartFault(s, places[s.Script])
 			if fault == "" {
@@ -50,11 +51,12 @@ func jsonPlaces(n *node, t *text) map[*js.Script]jsonPlace {
 	if t.param.Type != "json" || t.template == nil || t.template.Single || !joinsPlainly(n, t) || holdsSchema(t.param) || holdsSchemaExample(t.param) {
 		return nil
 	}
-	places, quoted := map[*js.Script]jsonPlace{}, false
-	texts := textsBetween(t)
+	places := map[*js.Script]jsonPlace{}
+	quoted := false
+	texts := t.fixedParts()
 	for i, part := range t.template.Parts {
-		before := strings.ReplaceAll(texts[i], `\\`, "")
-		if (strings.Count(before, `"`)-strings.Count(before, `\"`))%2 == 1 {
+		before := texts[i]
+		if hasOddQuotes(before) {
 			quoted = !quoted
 		}
 		if quoted {
@@ -88,7 +90,7 @@ func jsonPartFault(s *flowScript, place jsonPlace) (fault string, certain bool) 
 	case place == inString:
 	case value.Is(jsontree.Array) && isKnown(value) && value.Element.Is(jsontree.String):
 		return "is a list, which goes into the JSON without its brackets and quotes", false
-	case value.IsA(itemshape.LuxonDate), value.IsA(itemshape.NativeDate):
+	case isDate(value):
 		return "is a date, which goes into the JSON without quotes", true
 	case isField && len(field.Path) > 0 && (value == nil || value.IsA(itemshape.Plain) && value.Is(jsontree.String)) && namesText(field.Path[len(field.Path)-1].Key):
 		return "goes into the JSON without quotes, so that any text in it breaks the JSON", false

@@ -32,7 +32,8 @@ var loopDeadEnd = &Rule{
 
 // returnsAnyway reports whether items come back to the loop on a way beside the node. In doubt they do.
 func (f *flow) returnsAnyway(n, loop *node) bool {
-	own, joins := f.branchOf(n), f.loopOf(loop).joins
+	own := f.branchOf(n)
+	joins := f.loopOf(loop).joins
 	return len(joins) > maxLookBack || slices.ContainsFunc(joins, func(l *link) bool {
 		b := f.branchAlong(l)
 		return b != nil && commonBranch(b, own) == b && !f.feedsWithin(n, l, loop)

@@ -64,12 +64,16 @@ func gatewayCallOf(n *node) (call gatewayCall) {
 		if cmp.Or(params.Get("operation").Str(), "callTool") != "callTool" {
 			return call
 		}
-		call.server, call.tool, call.toolPath = params.Get("server").Str(), params.Get("toolName"), jsontree.Keys("parameters", "toolName")
+		call.server = params.Get("server").Str()
+		call.tool = params.Get("toolName")
+		call.toolPath = jsontree.Keys("parameters", "toolName")
 		call.take(cmp.Or(params.Get("toolArguments"), jsontree.NewObject()), "toolArguments")
 	case workflow.LangChainPrefix + "mcpClient":
-		call.server, call.toolPath = serverAt(params.Get("endpointUrl").Str()), jsontree.Keys("parameters", "tool")
+		call.server = serverAt(params.Get("endpointUrl").Str())
+		call.toolPath = jsontree.Keys("parameters", "tool")
 		call.tool = cmp.Or(params.Get("tool", "value"), params.Get("tool"))
-		mode, mapper := cmp.Or(params.Get("inputMode").Str(), "manual"), params.Get("parameters")
+		mode := cmp.Or(params.Get("inputMode").Str(), "manual")
+		mapper := params.Get("parameters")
 		if mode == "json" {
 			call.take(params.Get("jsonInput"), "jsonInput")
 		} else if mode == "manual" && mapper.Get("mappingMode").Str() == "defineBelow" {
@@ -83,7 +87,8 @@ func gatewayCallOf(n *node) (call gatewayCall) {
 // take reads the arguments, which are an object or its JSON text.
 func (c *gatewayCall) take(value *jsontree.Value, keys ...string) {
 	c.argumentsPath = jsontree.Keys(append([]string{"parameters"}, keys...)...)
-	if c.evaluated = value.Is(jsontree.Object); c.evaluated {
+	c.evaluated = value.Is(jsontree.Object)
+	if c.evaluated {
 		c.arguments = value
 	} else {
 		c.arguments, _ = jsontree.ParseText(value.Str()) // nil for an expression; broken JSON is another rule's
@@ -100,13 +105,15 @@ func serverAt(endpoint string) string {
 }
 
 func (c *gatewayCall) reportMisfits(p *pass, n *node, schema *jsontree.Value) {
-	unknown, count := c.unknownPlaces(), 0
+	unknown := c.unknownPlaces()
+	count := 0
 	for _, v := range (&registry.Entry{InputSchema: schema}).Validate(c.arguments) {
 		aboutKey := v.Code == "REQUIRED" || v.Code == "ADDITIONAL_PROPERTY"
 		if v.Code == "SCHEMA" || !aboutKey && unknown[v.Path] || c.mapped && v.Code == "TYPE" {
 			continue
 		}
-		if count++; count > maxMisfits {
+		count++
+		if count > maxMisfits {
 			return
 		}
 		// A server need not enforce a format, and an unknown value may decide which part of the schema applies.
@@ -117,7 +124,8 @@ func (c *gatewayCall) reportMisfits(p *pass, n *node, schema *jsontree.Value) {
 
 // unknownPlaces are the JSON Pointers of the values that only a run can tell or that are hidden, and of what holds them.
 func (c *gatewayCall) unknownPlaces() map[string]bool {
-	places, escape := map[string]bool{}, strings.NewReplacer("~", "~0", "/", "~1")
+	places := map[string]bool{}
+	escape := strings.NewReplacer("~", "~0", "/", "~1")
 	c.arguments.Walk(nil, func(path jsontree.Path, v *jsontree.Value) bool {
 		if v.Is(jsontree.String) && (c.evaluated && catalog.IsExpression(v) || redact.HasPlaceholder(v)) {
 			pointer := ""

@@ -26,7 +26,8 @@ var missingCredential = &Rule{
 				names = append(names, n.name)
 			default:
 				f := p.report(n, jsontree.Keys("credentials", kind), "%q has no credential of the type %s.", n.name, kind)
-				if p.offerCredential(f, n, kind); n.inUse() {
+				p.offerCredential(f, n, kind)
+				if n.inUse() {
 					f.Severity = Error
 				}
 			}
@@ -60,7 +61,9 @@ func (p *pass) offerCredential(f *Finding, n *node, kind string) {
 	var names []string
 	for _, c := range p.options.Instance.Credentials {
 		if c.Type == kind {
-			if fitting, names = append(fitting, c), append(names, fmt.Sprintf("%s (id %s)", c.Name, c.ID)); c.Name == cmp.Or(given.Get("name"), given).Str() {
+			fitting = append(fitting, c)
+			names = append(names, fmt.Sprintf("%s (id %s)", c.Name, c.ID))
+			if c.Name == cmp.Or(given.Get("name"), given).Str() {
 				named = append(named, c)
 			}
 		}
@@ -72,7 +75,8 @@ func (p *pass) offerCredential(f *Finding, n *node, kind string) {
 	f.advise("The instance has %s.", suggest.List(names))
 	confidence := Low // whose account a node acts in is for a person to judge
 	if len(named) > 0 {
-		fitting, confidence = named, Medium
+		fitting = named
+		confidence = Medium
 	}
 	if len(fitting) == 1 {
 		reference := jsontree.NewObject().Set("id", jsontree.NewString(fitting[0].ID)).Set("name", jsontree.NewString(fitting[0].Name))

@@ -50,7 +50,8 @@ func (p *pass) checkFileAcrossRequest(n *node, file nodefacts.Named) {
 	if from == nil || !detectsFormat(from.from) || len(from.from.facts.FilesTaken()) > 0 || readsFiles(from.from) {
 		return
 	}
-	request, before := from.from, madeBy(from.from)
+	request := from.from
+	before := madeBy(from.from)
 	if before == nil || !before.from.runs() || detectsFormat(before.from) || len(before.from.out) > 1 {
 		return
 	}

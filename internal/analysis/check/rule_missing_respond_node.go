@@ -3,7 +3,6 @@ package check
 import (
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
-	"github.com/sluice-mcp/sluice/internal/model/workflow"
 	"github.com/sluice-mcp/sluice/internal/transform/edit"
 )
 
@@ -21,12 +20,12 @@ var missingRespondNode = &Rule{
 				continue
 			}
 			if answered == nil {
-				answered = p.upstreamOf(func(n *node) bool { return n.Type() == respondNodeType && !n.Disabled() })
-				beforeDisabled = p.upstreamOf(ofType(respondNodeType))
+				answered = p.upstreamOf(func(n *node) bool { return isRespondNode(n) && !n.Disabled() })
+				beforeDisabled = p.upstreamOf(isRespondNode)
 			}
 			if !answered[n] {
 				// In these cases the run goes ahead, and an empty answer may do.
-				runs := beforeDisabled[n] || n.Type() == waitNodeType || n.facts.Entrance() == nodefacts.Chat || n.Type() == workflow.Webhook && n.config.Version < 2
+				runs := beforeDisabled[n] || n.Type() == waitNodeType || n.facts.Entrance() == nodefacts.Chat || n.facts.Entrance() == nodefacts.Webhook && n.config.Version < 2
 				p.report(n, path, "%q waits for a Respond to Webhook node, but leads to none that is enabled.", n.name).
 					advise(`Add one, or set responseMode to "lastNode".`).warnIf(runs).
 					fix(Low, edit.Set(n.name, path, jsontree.NewString("lastNode")))

@@ -15,7 +15,8 @@ var nodeGroup = &Rule{
 	Code: "node-group", Severity: Error, Area: Structure,
 	Doc: "A canvas group is one connected part of the flow with one way in and one way out. It holds no trigger, and holds a node together with its sub-nodes. n8n refuses to save any other.",
 	workflow: func(p *pass) {
-		groups, path := p.workflow.JSON().Get("nodeGroups"), jsontree.Keys("nodeGroups")
+		groups := p.workflow.JSON().Get("nodeGroups")
+		path := jsontree.Keys("nodeGroups")
 		if !groups.Absent() && !groups.Is(jsontree.Array) {
 			p.report(nil, path, "nodeGroups must be a list, but is %s.", groups.Kind())
 		}
@@ -34,11 +35,13 @@ var nodeGroup = &Rule{
 
 // groupMembers returns a group's nodes without the sticky notes, or what is wrong with the way that it is written.
 func (p *pass) groupMembers(group *jsontree.Value, taken map[string]bool) (members []*node, fault string) {
-	again := func(key string) (was bool) {
-		was, taken[key] = taken[key], true
+	again := func(key string) bool {
+		was := taken[key]
+		taken[key] = true
 		return was
 	}
-	name, id := group.Get("name").Str(), group.Get("id").Str()
+	name := group.Get("name").Str()
+	id := group.Get("id").Str()
 	switch {
 	case name == "" || again("name "+name) || id != "" && again("id "+id):
 		return nil, "needs a name and an id of its own"
@@ -50,7 +53,8 @@ func (p *pass) groupMembers(group *jsontree.Value, taken map[string]bool) (membe
 		return nil, "has a field other than id, name, description and nodeIds"
 	}
 	for _, id := range group.Get("nodeIds").Items() {
-		switch n := p.nodeWithID(id.Str()); {
+		n := p.nodeWithID(id.Str())
+		switch {
 		case n == nil:
 			return nil, fmt.Sprintf("lists the id %s, which no node has", show(id))
 		case again("node " + id.Str()):
@@ -80,8 +84,8 @@ func groupFault(members []*node) string {
 			}
 		}
 	}
-	entry, entered := groupDoor(members, inside, func(n *node) []*link { return n.in })
-	exit, left := groupDoor(members, inside, func(n *node) []*link { return n.out })
+	entry, entered := borderNode(members, inside, func(n *node) []*link { return n.in })
+	exit, left := borderNode(members, inside, func(n *node) []*link { return n.out })
 	switch {
 	case !entered:
 		return fmt.Sprintf("is entered at %q, which is not its one first node", entry.name)
@@ -90,8 +94,9 @@ func groupFault(members []*node) string {
 	case entry != nil && exit != nil && entry.group > exit.group:
 		return fmt.Sprintf("has no path from %q to %q", entry.name, exit.name)
 	}
-	joined := joinedTo(members[0], func(n *node) (was bool) {
-		was, inside[n] = inside[n], false
+	joined := joinedTo(members[0], func(n *node) bool {
+		was := inside[n]
+		delete(inside, n)
 		return was
 	})
 	if len(joined) < len(members) {
@@ -100,23 +105,28 @@ func groupFault(members []*node) string {
 	return ""
 }
 
-// groupDoor finds the member whose main links, on one side, cross the group's border.
+// borderNode finds the member whose main links, on one side, cross the group's border.
 // There may be one, and it must be at the end of the group, unless the group is a loop and has no end.
-func groupDoor(members []*node, inside map[*node]bool, links func(*node) []*link) (door *node, ok bool) {
-	var hasEnd, doorIsEnd bool
+func borderNode(members []*node, inside map[*node]bool, links func(*node) []*link) (border *node, ok bool) {
+	var hasEnd, borderIsEnd bool
 	for _, n := range members {
-		crosses, isEnd := false, true
+		crosses := false
+		isEnd := true
 		for _, l := range links(n) {
 			if l.Type == workflow.Main && l.from != l.to {
 				within := inside[l.from] && inside[l.to]
-				crosses, isEnd = crosses || !within, isEnd && !within
+				crosses = crosses || !within
+				isEnd = isEnd && !within
 			}
 		}
-		if hasEnd = hasEnd || isEnd; crosses && door != nil {
+		hasEnd = hasEnd || isEnd
+		if crosses && border != nil {
 			return n, false
-		} else if crosses {
-			door, doorIsEnd = n, isEnd
+		}
+		if crosses {
+			border = n
+			borderIsEnd = isEnd
 		}
 	}
-	return door, door == nil || doorIsEnd || !hasEnd
+	return border, border == nil || borderIsEnd || !hasEnd
 }

@@ -12,7 +12,8 @@ var nodeNotRun = &Rule{
 		"Otherwise it fails.",
 	script: func(p *pass, n *node, s script) {
 		for ref := range s.references {
-			switch target := p.unlinkedSource(n, ref); {
+			target := p.unlinkedSource(n, ref)
+			switch {
 			case target == nil:
 			case p.cannotHaveRun(target, n) && !ref.guarded:
 				if f := p.reportOnce(n, s.text, "%q cannot have run when this node reads its output.", ref.Name); f != nil {
@@ -26,14 +27,6 @@ var nodeNotRun = &Rule{
 			}
 		}
 	},
-}
-
-// needsLink reports whether n8n follows the links back to the node.
-func (r scriptRef) needsLink() bool {
-	if r.Form == js.RefNode {
-		return r.reads == "json" || r.reads == "binary" || r.reads == "data"
-	}
-	return r.reads == "item" || r.reads == "itemMatching" || r.reads == "pairedItem"
 }
 
 // unlinkedSource returns the node whose output the reference reads, if it does not lie before n. Sub-nodes are left out.
@@ -58,26 +51,7 @@ func (p *pass) cannotHaveRun(target, n *node) bool {
 	})
 }
 
-func (p *pass) shareAncestor(a, b *node) bool {
-	if p.leadsTo(b, a) || a == b {
-		return true
-	}
-	if p.ancestors == nil {
-		p.findAncestors()
-	}
-	first, second := p.ancestors[a.group], p.ancestors[b.group]
-	for word := range min(len(first), len(second)) {
-		if first[word]&second[word] != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// maxLookBack bounds the search of onlyAfter, past which the answer is no.
-const maxLookBack = 100
-
-// onlyAfter reports whether every way to the target goes through the host.
+// onlyAfter reports whether every way to the target goes through the host. Past maxLookBack nodes the answer is no.
 func onlyAfter(target, host *node) bool {
 	for queue, i := []*node{target}, 0; i < len(queue); i++ {
 		if queue[i] == host {
@@ -85,7 +59,8 @@ func onlyAfter(target, host *node) bool {
 		}
 		fed := false
 		for before := range queue[i].predecessors {
-			if fed = true; before.reachable && !slices.Contains(queue, before) {
+			fed = true
+			if before.reachable && !slices.Contains(queue, before) {
 				queue = append(queue, before)
 			}
 			if len(queue) > maxLookBack {

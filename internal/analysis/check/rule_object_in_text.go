@@ -52,16 +52,12 @@ func madeText(s *flowScript, e ast.Expression) []ast.Expression {
 	return nil
 }
 
-// joinsPlainly reports whether n8n joins the parts of the text. A node that does so itself may write objects as JSON.
-func joinsPlainly(n *node, t *text) bool {
-	bySet := n.isBuiltIn("set") && (t.param.Name == "jsonOutput" || t.param.Name == "objectValue")
-	return !bySet && !n.resolvesBraces(t.param)
-}
-
 func (p *pass) checkTextPart(n *node, s *flowScript, site itemshape.Site, part ast.Expression) {
-	value, what := s.types.Of(part), "an object"
+	value := s.types.Of(part)
+	what := "an object"
 	if value.Is(jsontree.Array) && isKnown(value) {
-		value, what = value.Element, "a list of objects"
+		value = value.Element
+		what = "a list of objects"
 	}
 	isObject := value.Is(jsontree.Object) && isKnown(value) && (value.IsData() || value.IsA(itemshape.Item)) && !value.Has("toString")
 	if !isObject && !p.isRequestBody(n, s, part) {

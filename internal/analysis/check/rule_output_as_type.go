@@ -16,10 +16,13 @@ var outputAsType = &Rule{
 		if !l.open() || slices.Contains(connectionTypes, l.Type) {
 			return
 		}
-		output, confidence := l.from.outputNamed(l.Type), High
+		output := l.from.outputNamed(l.Type)
+		confidence := High
 		var first []edit.Operation
 		if output < 0 && strings.EqualFold(l.Type, "error") && l.from.outputs.known {
-			output, confidence, first = l.from.outputs.count(workflow.Main), Medium, []edit.Operation{openErrorOutput(l.from)}
+			output = l.from.outputs.count(workflow.Main)
+			confidence = Medium
+			first = []edit.Operation{openErrorOutput(l.from)}
 		}
 		if output < 0 {
 			return

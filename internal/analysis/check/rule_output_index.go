@@ -12,10 +12,13 @@ var outputIndex = &Rule{
 		if !l.open() || !l.from.outputs.lacks(l.Type, l.Output) {
 			return
 		}
-		n, count := l.from, l.from.outputs.count(l.Type)
+		n := l.from
+		count := l.from.outputs.count(l.Type)
 		f := p.reportLink(l, "%q links to %q from output %d, which it does not have.", l.From, l.To, l.Output).
 			advise("It has %s, counted from 0.", suggest.CountOrNo(count, "output"))
-		switch edge, next := l.Edge, l.Output == count && l.Type == workflow.Main && !n.HasErrorOutput(); {
+		edge := l.Edge
+		next := l.Output == count && l.Type == workflow.Main && !n.HasErrorOutput()
+		switch {
 		case next && n.Type() == workflow.BasePrefix+"switch":
 			f.advise(`Add a rule for it, or set options.fallbackOutput to "extra" for the items that match none.`)
 		case next && !n.isTrigger():

@@ -11,7 +11,8 @@ var pinnedData = &Rule{
 	Code: "pinned-data", Severity: Error, Area: Structure,
 	Doc: "`pinData` holds a list of items under a node's name, and n8n refuses more than 12 MiB of it. A pin under another name pins nothing, so a test runs the real node.",
 	workflow: func(p *pass) {
-		pins, path := p.workflow.JSON().Get("pinData"), jsontree.Keys("pinData")
+		pins := p.workflow.JSON().Get("pinData")
+		path := jsontree.Keys("pinData")
 		if !pins.Absent() && !pins.Is(jsontree.Object) {
 			p.report(nil, path, "pinData must be an object keyed by node name, but is %s.", pins.Kind())
 		} else if pins.Len() > 0 && len(pins.Bytes()) > maxPinnedMiB<<20 {

@@ -15,13 +15,13 @@ var pythonVariable = &Rule{
 		if t.python == nil || t.python.Fault != "" {
 			return
 		}
-		box := n.runtimeOf(t)
-		own := map[nodefacts.Runtime]string{nodefacts.InAllItems: "_items", nodefacts.InEachItem: "_item", nodefacts.InCodeTool: "_query"}[box]
+		runtime := n.runtimeOf(t)
+		own := map[nodefacts.Runtime]string{nodefacts.InAllItems: "_items", nodefacts.InEachItem: "_item", nodefacts.InCodeTool: "_query"}[runtime]
 		provided := strings.Fields("_ _input _json _node _items _item _binary _env _vars _execution _workflow _now _today _jmespath _prevNode")
 		words := t.python.Words
 		for i, word := range words {
 			at := slices.Index(provided, word.Text)
-			if at < 0 || own == "" || word.Text == own || box == nodefacts.InCodeTool && word.Text == "_items" {
+			if at < 0 || own == "" || word.Text == own || runtime == nodefacts.InCodeTool && word.Text == "_items" {
 				continue
 			}
 			provided = slices.Delete(provided, at, at+1) // a name's first use tells whether the code binds it
@@ -29,7 +29,7 @@ var pythonVariable = &Rule{
 			binds := i > 0 && slices.Contains([]string{"def", "for", "as", "import", "lambda"}, words[i-1].Text)
 			isRead := rest != "" && strings.ContainsAny(rest[:1], ".[(") || i > 0 && (words[i-1].Text == "in" || words[i-1].Text == "return")
 			if isRead && !binds && !strings.Contains(t.source, "for "+word.Text+" in") {
-				p.report(n, t.path, "%q does not exist in Python, in %s.", word.Text, box).
+				p.report(n, t.path, "%q does not exist in Python, in %s.", word.Text, runtime).
 					advise("It is at %s. The input is %s.", t.place(word.Offset), own)
 			}
 		}

@@ -19,7 +19,8 @@ var replacedField = &Rule{
 		if l == nil || !l.from.runs() || !l.from.facts.CallsService() || l.carriesFailures() || l.from.GoesOnAfterFailure() && !l.from.HasErrorOutput() {
 			return
 		}
-		service, now := l.from, p.shapes().itemsFor(n, "")
+		service := l.from
+		now := p.shapes().itemsFor(n, "")
 		if now == nil || now.Certainty != itemshape.Open {
 			return
 		}

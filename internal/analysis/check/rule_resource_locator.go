@@ -20,7 +20,8 @@ var resourceLocator = &Rule{
 		if !isLocator(param.Property) || saysNothing(v) || isMissing(param) && !locatorLacksValue(v) {
 			return
 		}
-		path, value := param.Path(), v.Get("value")
+		path := param.Path()
+		value := v.Get("value")
 		mode := slices.IndexFunc(param.Modes, func(m catalog.Mode) bool { return m.Name == v.Get("mode").Str() })
 		switch {
 		case !v.Is(jsontree.Object):

@@ -18,10 +18,13 @@ var resourceMapper = &Rule{
 		if param.Type != "resourceMapper" || param.Value.Absent() || catalog.IsExpression(param.Value) || n.followsFromStray(param) {
 			return
 		}
-		v, path := param.Value, param.Path()
-		purpose, mode := param.TypeOptions.Get("resourceMapper", "mode").Str(), v.Get("mappingMode")
+		v := param.Value
+		path := param.Path()
+		purpose := param.TypeOptions.Get("resourceMapper", "mode").Str()
+		mode := v.Get("mappingMode")
 		modes := []string{"defineBelow", "autoMapInputData"}
-		values, defined := v.Get("value"), mode.Str() != "autoMapInputData"
+		values := v.Get("value")
+		defined := mode.Str() != "autoMapInputData"
 		// This is how the editor leaves a mapping until someone picks a table and its columns.
 		blank := p.awaitsSetup() && saysNothing(values) && saysNothing(v.Get("matchingColumns")) && v.Get("schema").Is(jsontree.Array)
 		switch {
@@ -51,14 +54,16 @@ var resourceMapper = &Rule{
 const sheetSchemaFrom = 4.4
 
 func lacksSheetSchema(n *node, mapping *jsontree.Value) bool {
-	operation, schema := n.config.Value("operation").Str(), mapping.Get("schema")
+	operation := n.config.Value("operation").Str()
+	schema := mapping.Get("schema")
 	return n.isBuiltIn("googleSheets") && n.config.Version >= sheetSchemaFrom && (operation == "append" && schema.Len() == 0 || operation == "appendOrUpdate" && schema == nil)
 }
 
 func checkMappedFields(p *pass, n *node, param *catalog.Param, adding bool) {
 	values := param.Value.Get("value")
 	for _, field := range param.Value.Get("schema").Items() {
-		id, fieldType := field.Get("id").Text(), field.Get("type").Str()
+		id := field.Get("id").Text()
+		fieldType := field.Get("type").Str()
 		value := values.Get(id)
 		switch {
 		case value == nil && adding && field.Get("required").True():

@@ -27,11 +27,9 @@ var secondResponse = &Rule{
 	},
 }
 
-func responds(n *node) bool { return n.runs() && n.reachable && n.Type() == respondNodeType }
-
 // mayAnswerAgain reports whether the node streams its answer in parts, or takes a further call in the middle of a run.
 func mayAnswerAgain(n *node) bool {
-	if !n.runs() || !hasCaller(n) || !awaitsResponse(n) {
+	if !n.runs() || !awaitsResponse(n) {
 		return false
 	}
 	mode, _ := n.facts.ResponseMode()
@@ -46,7 +44,8 @@ func responseBefore(n *node) *node {
 		if len(links) != 1 || links[0].carriesFailures() {
 			return nil
 		}
-		if at = links[0].from; responds(at) {
+		at = links[0].from
+		if responds(at) {
 			return at
 		}
 	}

@@ -30,7 +30,8 @@ var sqlPlaceholder = &Rule{
 			return
 		}
 		sql := strings.Join(t.fixedParts(), " ")
-		s, values := readStatement(sql), queryValuesOf(n)
+		s := readStatement(sql)
+		values := queryValuesOf(n)
 		switch {
 		case definesRoutine().MatchString(sql):
 		case s.highest > values.count && !values.open:
@@ -75,20 +76,6 @@ func takesNumberedValues(n *node) bool {
 
 // splitsValues reports whether the node looks for commas after it has filled the expressions in, which Postgres does from 2.5 on.
 func splitsValues(n *node) bool { return !n.isBuiltIn("postgres") || n.config.Version >= 2.5 }
-
-// fixedParts returns what stands around the expressions of a text.
-func (t *text) fixedParts() []string {
-	if t.template == nil {
-		return []string{t.value}
-	}
-	var parts []string
-	at := 0
-	for _, part := range t.template.Parts {
-		parts = append(parts, t.source[at:max(at, part.Offset-len("{{"))])
-		at = min(part.Offset+len(part.Source)+len("}}"), len(t.source))
-	}
-	return append(parts, t.source[at:])
-}
 
 // queryValues is what can be told of the values for a query's placeholders.
 type queryValues struct {

@@ -17,7 +17,8 @@ var subWorkflowInput = &Rule{
 		if called == nil {
 			return
 		}
-		declared, sent := p.declaredInputs(called), n.config.Value("workflowInputs").Get("value")
+		declared := p.declaredInputs(called)
+		sent := n.config.Value("workflowInputs").Get("value")
 		for _, name := range sent.Keys() {
 			if len(declared) == 0 || slices.Contains(declared, name) {
 				continue

@@ -15,12 +15,14 @@ var surplusSubNode = &Rule{
 			if port.MaxLinks == 0 || port.Type == workflow.Main {
 				continue
 			}
-			index, count := side{ports: n.inputs.ports[:i]}.count(port.Type), 0
+			index := side{ports: n.inputs.ports[:i]}.count(port.Type)
+			count := 0
 			for _, l := range n.in {
 				if !l.open() || l.Type != port.Type || l.Input != index || l.from.Disabled() {
 					continue
 				}
-				if count++; count > port.MaxLinks {
+				count++
+				if count > port.MaxLinks {
 					p.reportLink(l, "%q is one sub-node too many on the input %s of %q.", l.From, quote(cmp.Or(port.Name, port.Type)), l.To).
 						advise("It takes %s.", suggest.CountOrNo(port.MaxLinks, "link")).warnIf(!n.inUse())
 				}

@@ -25,7 +25,8 @@ var textSum = &Rule{
 				if inText == nil {
 					inText = map[ast.Expression]bool{}
 				}
-				inText[sum.Left], inText[sum.Right] = true, true
+				inText[sum.Left] = true
+				inText[sum.Right] = true
 				continue
 			}
 			for _, sides := range [][2]ast.Expression{{sum.Left, sum.Right}, {sum.Right, sum.Left}} {

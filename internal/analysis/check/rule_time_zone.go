@@ -90,7 +90,8 @@ func isTimeZone(name string) bool {
 	previous := '/'
 	capitalised := strings.Map(func(r rune) rune {
 		first := !unicode.IsLetter(previous)
-		if previous = r; first {
+		previous = r
+		if first {
 			return unicode.ToUpper(r)
 		}
 		return unicode.ToLower(r)

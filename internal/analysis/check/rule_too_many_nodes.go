@@ -14,7 +14,8 @@ var tooManyNodes = &Rule{
 			if !n.runs() || n.config.Description.MaxNodes == 0 {
 				continue
 			}
-			if counts[n.Type()]++; counts[n.Type()] > n.config.Description.MaxNodes {
+			counts[n.Type()]++
+			if counts[n.Type()] > n.config.Description.MaxNodes {
 				p.report(n, nil, "A workflow may hold only %s of the type %s.", suggest.CountOrNo(n.config.Description.MaxNodes, "node"), n.Type()).
 					advise("Link what follows it to the first one.").warnIf(len(n.out) == 0 || !entersBy(nodefacts.SubWorkflow, nodefacts.Failure)(n))
 			}

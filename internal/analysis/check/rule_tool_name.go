@@ -27,7 +27,8 @@ var toolName = &Rule{
 			if owners == nil {
 				owners = map[string]*node{}
 			}
-			switch owner := owners[name]; {
+			owner := owners[name]
+			switch {
 			case name == "":
 			case owner != nil && owner != tool:
 				p.report(tool, path, "%q and %q are both the tool %s to %q.", owner.name, tool.name, quote(name), n.name).
@@ -65,9 +66,11 @@ func toolSpelling(name string) string {
 	gap := false
 	for _, c := range []byte(name) {
 		if c == '_' || c == '-' || c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' {
-			out, gap = append(out, c), false
+			out = append(out, c)
+			gap = false
 		} else if !gap {
-			out, gap = append(out, '_'), true
+			out = append(out, '_')
+			gap = true
 		}
 	}
 	if len(out) > maxToolName {

@@ -12,16 +12,19 @@ var unansweredBranch = &Rule{
 	Code: "unanswered-branch", Severity: Warning, Area: Connections, NeedsWhole: true,
 	Doc: "If a run ends without reaching a Respond to Webhook node, the caller that waits for one gets an empty 200, whatever went wrong.",
 	workflow: func(p *pass) {
-		responds := func(n *node) bool { return n.Type() == respondNodeType && !n.Disabled() && n.reachable }
-		if !slices.ContainsFunc(p.nodes, responds) {
+		// A Respond node of a version that the catalogue lacks counts too.
+		answers := func(n *node) bool { return isRespondNode(n) && !n.Disabled() && n.reachable }
+		if !slices.ContainsFunc(p.nodes, answers) {
 			return
 		}
 		awaited := p.downstreamOf(func(n *node) bool { return n.runs() && n.facts.Entrance() == nodefacts.Webhook && awaitsResponse(n) })
-		answering, answered, failing := p.upstreamOf(responds), p.downstreamOf(responds), p.upstreamOf(isStop)
+		answering := p.upstreamOf(answers)
+		answered := p.downstreamOf(answers)
+		failing := p.upstreamOf(isStop)
 		// covering has the Respond nodes by the branches in which they run.
 		covering := map[*branch][]*node{}
 		for _, n := range p.nodes {
-			if responds(n) {
+			if answers(n) {
 				covering[p.shapes().branchOf(n)] = append(covering[p.shapes().branchOf(n)], n)
 			}
 		}
@@ -29,7 +32,7 @@ var unansweredBranch = &Rule{
 			if !awaited[n] || !answering[n] || answered[n] || !n.runs() || n.alwaysOutputs() || p.onLoop(n) {
 				continue
 			}
-			when, advice := deadEnd(n, func(l *link) bool { return answering[l.to] || responds(l.to) || failing[l.to] || isStop(l.to) })
+			when, advice := deadEnd(n, func(l *link) bool { return answering[l.to] || answers(l.to) || failing[l.to] || isStop(l.to) })
 			if when != "" && p.shapes().items(n, "").Count != itemshape.Many && !p.isAnsweredBeside(n, covering) {
 				p.report(n, nil, "When %q %s, no Respond to Webhook node is reached, and the caller gets an empty answer.", n.name, when).advise("%s", advice)
 			}

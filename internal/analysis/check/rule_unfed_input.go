@@ -16,7 +16,8 @@ var unfedInput = &Rule{
 			return
 		}
 		fed := n.fedInputs(workflow.Main)
-		free, joining := slices.Index(fed, false), n.facts.Joining()
+		free := slices.Index(fed, false)
+		joining := n.facts.Joining()
 		if free < 0 || joining == nodefacts.Appends && len(n.in) < len(fed) {
 			return // a spare input does no harm
 		}

@@ -16,7 +16,8 @@ var unfitSubNode = &Rule{
 		if l.Type == workflow.Main || !l.open() || l.from.nodeType == nil || !l.to.inputs.known {
 			return
 		}
-		port, kind := catalog.OfType(l.to.inputs.ports, l.Type)[l.Input], l.from.Type()
+		port := catalog.OfType(l.to.inputs.ports, l.Type)[l.Input]
+		kind := l.from.Type()
 		// A list of what is allowed falls behind as n8n gains nodes.
 		if barred := slices.Contains(port.Except, kind); barred || len(port.Only) > 0 && !slices.Contains(port.Only, kind) {
 			f := p.reportLink(l, "The input %s of %q does not take a node of the type of %q.", quote(cmp.Or(port.Name, port.Type)), l.To, l.From).warnIf(!barred || !l.inUse())

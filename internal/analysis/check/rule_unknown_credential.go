@@ -20,7 +20,8 @@ var unknownCredentialID = &Rule{
 		}
 		for _, n := range p.nodes {
 			for kind, reference := range n.Credentials().Members() {
-				id, path := reference.Get("id").Text(), jsontree.Keys("credentials", kind)
+				id := reference.Get("id").Text()
+				path := jsontree.Keys("credentials", kind)
 				if id == "" || types[id] == kind || !n.runs() || !n.readsCredential(kind) {
 					continue
 				}

@@ -51,8 +51,7 @@ var unknownField = &Rule{
 				f.advise("Settings such as onError and retryOnFail stand on the node itself, and all else in parameters.")
 				continue
 			}
-			there := n.JSON().Find(meant)
-			if meant != nil && there.Len() == 0 && there.Text() == "" {
+			if meant != nil && saysNothing(n.JSON().Find(meant)) {
 				f.warnIf(field == "notes" && len(meant) == 1 && !p.mustBeSaved()).fix(Medium, edit.Remove(n.name, path), edit.Set(n.name, meant, value))
 			} else {
 				f.warnIf(!p.mustBeSaved()).fix(Low, edit.Remove(n.name, path))

@@ -13,7 +13,7 @@ var unknownMember = &Rule{
 	Doc: "$input, $('Node'), items, dates and n8n's other objects have fixed members, and some methods exist only in expressions. " +
 		"Code fails on a wrong one or reads undefined; an expression silently comes out empty.",
 	script: func(p *pass, n *node, s script) {
-		box := n.runtimeOf(s.text)
+		runtime := n.runtimeOf(s.text)
 		var excused map[string]bool
 		for _, u := range s.uses {
 			if u.Name == "this" && len(u.Steps) > 0 {
@@ -24,20 +24,20 @@ var unknownMember = &Rule{
 					continue
 				}
 			}
-			if root, ok := scriptVariables()[box][u.Name]; ok && root.kind != "" {
-				p.followMembers(n, s, u, root, box)
+			if root, ok := scriptVariables()[runtime][u.Name]; ok && root.kind != "" {
+				p.followMembers(n, s, u, root, runtime)
 			}
 		}
 	},
 }
 
 // followMembers goes along a chain for as long as the kind of its value is known.
-func (p *pass) followMembers(n *node, s script, u js.Use, at member, box nodefacts.Runtime) {
+func (p *pass) followMembers(n *node, s script, u js.Use, at member, runtime nodefacts.Runtime) {
 	name := u.Name
 	report := func(step int, advice, format string, args ...any) {
 		s.text.hasWrongMember = true
 		if f := p.reportOnce(n, s.text, format, args...); f != nil {
-			f.warnIf(u.Caught || hasFallback(u, step) || u.Conditional && !isCalled(u, step) && box != nodefacts.InExpression).
+			f.warnIf(u.Caught || hasFallback(u, step) || u.Conditional && !isCalled(u, step) && runtime != nodefacts.InExpression).
 				advise("It is at %s.", s.text.place(s.Offset(u.Root))).advise("%s", advice)
 		}
 	}
@@ -64,16 +64,17 @@ func (p *pass) followMembers(n *node, s script, u js.Use, at member, box nodefac
 			continue
 		case at.kind == "data" && !isCalled(u, i):
 			continue
-		case step.Name == "", at.kind == "item" && p.workflow.JSON().Get("settings", "binaryMode").Str() == "combined":
+		case step.Name == "", at.kind == "item" && p.combinesFiles():
 			return // with that setting, items are their data
 		}
 		object := scriptObjects()[at.kind]
 		if at.kind == "this" {
-			object = scriptObject{title: "this", members: scriptVariables()[box]}
+			object = scriptObject{title: "this", members: scriptVariables()[runtime]}
 		}
 		next, found := object.members[step.Name]
-		switch name = step.Name; {
-		case isCalled(u, i) && box == nodefacts.InExpression && object.extensions.has(name) && !next.method:
+		name = step.Name
+		switch {
+		case isCalled(u, i) && runtime == nodefacts.InExpression && object.extensions.has(name) && !next.method:
 			return
 		case found && (at.kind == "data" || at.kind == "items" || at.kind == "this" && next.kind == ""):
 			return
@@ -85,7 +86,7 @@ func (p *pass) followMembers(n *node, s script, u js.Use, at member, box nodefac
 		case found:
 			at = next
 		case !isInherited(name):
-			report(i, memberAdvice(at.kind, name, object, box), "%s has no %s in %s.", object.title, quote(name), box)
+			report(i, memberAdvice(at.kind, name, object, runtime), "%s has no %s in %s.", object.title, quote(name), runtime)
 			return
 		default:
 			return
@@ -100,10 +101,10 @@ func isInherited(name string) bool {
 	return slices.Contains([]string{"toString", "toLocaleString", "valueOf", "hasOwnProperty"}, name) || refusedMembers().has(name)
 }
 
-func memberAdvice(kind, name string, object scriptObject, box nodefacts.Runtime) string {
+func memberAdvice(kind, name string, object scriptObject, runtime nodefacts.Runtime) string {
 	isItemPart := name == "json" || name == "binary"
 	switch {
-	case box != nodefacts.InExpression && object.extensions.has(name):
+	case runtime != nodefacts.InExpression && object.extensions.has(name):
 		return "It exists only in expressions."
 	case isItemPart && (kind == "node" || kind == "input"):
 		return "Choose an item first: .item." + name + " or .first()." + name + "."
@@ -121,7 +122,7 @@ func memberAdvice(kind, name string, object scriptObject, box nodefacts.Runtime)
 		return "A date is moved by plus({days: 1}) and minus({days: 1})."
 	}
 	names := object.members.sorted()
-	if box == nodefacts.InExpression {
+	if runtime == nodefacts.InExpression {
 		names = append(names, object.extensions.sorted()...)
 	}
 	if advice := suggest.DidYouMean(name, names); advice != "" || len(object.members) > 10 {

@@ -16,7 +16,8 @@ var unknownType = &Rule{
 		"A type outside the two built-in packages is only a warning, unless the catalogue is the instance's own. " +
 		"The same goes for a type that is known only from `sluice catalog add` or the list of verified nodes.",
 	anyNode: func(p *pass, n *node) {
-		name, path := n.Type(), jsontree.Keys("type")
+		name := n.Type()
+		path := jsontree.Keys("type")
 		if n.nodeType != nil && p.catalog.PackageOf(name).Unconfirmed {
 			p.report(n, path, "The package %s is not known to be installed on the instance.", quote(catalog.PackageName(name))).
 				warnIf(!p.catalog.Info().Exact()).advise("Once it is installed in n8n, `sluice catalog sync --login` confirms it.")

@@ -17,8 +17,8 @@ var unknownVariable = &Rule{
 		"Code fails on any other; an expression silently comes out empty. " +
 		"A name in capitals is taken for a template's blank, and is only a warning until the workflow is checked against its instance.",
 	script: func(p *pass, n *node, s script) {
-		box := n.runtimeOf(s.text)
-		known := scriptVariables()[box]
+		runtime := n.runtimeOf(s.text)
+		known := scriptVariables()[runtime]
 		var excused map[string]bool
 		for _, u := range s.uses {
 			if known == nil || known.has(u.Name) || isPagingVariable(s.text, u.Name) {
@@ -31,11 +31,11 @@ var unknownVariable = &Rule{
 				continue
 			}
 			excused[u.Name] = true
-			if f := p.reportOnce(n, s.text, "%s does not exist in %s.", quote(u.Name), box); f != nil {
+			if f := p.reportOnce(n, s.text, "%s does not exist in %s.", quote(u.Name), runtime); f != nil {
 				// An expression reads the name as undefined, so that a fallback applies.
 				blank := p.awaitsSetup() && len(u.Steps) == 0 && u.Name == strings.ToUpper(u.Name) && u.Name[0] != '$'
-				f.warnIf(blank || u.Caught || u.Conditional && box == nodefacts.InExpression || box == nodefacts.InExpression && hasFallback(u, -1)).
-					advise("It is at %s.", s.text.place(s.Offset(u.Root))).advise("%s", variableAdvice(s, u, box))
+				f.warnIf(blank || u.Caught || runtime == nodefacts.InExpression && (u.Conditional || hasFallback(u, -1))).
+					advise("It is at %s.", s.text.place(s.Offset(u.Root))).advise("%s", variableAdvice(s, u, runtime))
 			}
 		}
 	},
@@ -66,7 +66,7 @@ func hasFallback(u js.Use, step int) bool {
 	return u.Tested && (step == len(u.Steps)-1 || u.Steps[step+1].Optional)
 }
 
-func variableAdvice(s script, u js.Use, box nodefacts.Runtime) string {
+func variableAdvice(s script, u js.Use, runtime nodefacts.Runtime) string {
 	switch u.Name {
 	case "items":
 		return "Use $input.all() for all items, or $json for the data of this one."
@@ -81,19 +81,19 @@ func variableAdvice(s script, u js.Use, box nodefacts.Runtime) string {
 	case "Buffer", "btoa", "atob":
 		return "In an expression, use .base64Encode() and .base64Decode()."
 	}
-	known := scriptVariables()[box]
+	known := scriptVariables()[runtime]
 	switch {
 	case known.has("$" + u.Name):
 		return fmt.Sprintf("Did you mean %q?", "$"+u.Name)
-	case box != nodefacts.InExpression && scriptVariables()[nodefacts.InExpression].has(u.Name):
+	case runtime != nodefacts.InExpression && scriptVariables()[nodefacts.InExpression].has(u.Name):
 		return "It exists only in expressions."
-	case box == nodefacts.InExpression && scriptVariables()[nodefacts.InAllItems].has(u.Name):
+	case runtime == nodefacts.InExpression && scriptVariables()[nodefacts.InAllItems].has(u.Name):
 		return "It exists only in the Code node."
-	case box == nodefacts.InExpression && strings.HasSuffix(s.Source[:s.Offset(u.Root)], "-"):
+	case runtime == nodefacts.InExpression && strings.HasSuffix(s.Source[:s.Offset(u.Root)], "-"):
 		return `Write a field with a dash in its name as $json["first-name"].`
 	}
 	advice := suggest.DidYouMean(u.Name, known.sorted())
-	if advice == "" && box == nodefacts.InExpression {
+	if advice == "" && runtime == nodefacts.InExpression {
 		return "A field of the item is $json.name, and text needs quotes."
 	}
 	return advice

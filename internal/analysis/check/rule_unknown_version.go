@@ -18,7 +18,8 @@ var unknownVersion = &Rule{
 		if n.nodeType == nil || !given || n.nodeType.Has(version) {
 			return
 		}
-		path, versions := jsontree.Keys("typeVersion"), n.nodeType.Versions()
+		path := jsontree.Keys("typeVersion")
+		versions := n.nodeType.Versions()
 		newest := versions[len(versions)-1]
 		if info := p.catalog.Info(); !info.Exact() && version > newest && version <= math.Floor(newest)+1 {
 			p.report(n, path, "Version %s is newer than the catalogue (%s) knows, so the node was not checked.", catalog.FormatVersion(version), info).

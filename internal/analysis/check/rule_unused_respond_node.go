@@ -13,19 +13,19 @@ var unusedRespondNode = &Rule{
 	Doc: "A Respond to Webhook node needs a trigger before it whose `responseMode` is `responseNode`. Otherwise n8n fails each request, or never sends the node's answer. " +
 		"A Form Trigger from version 2.2 takes none at all.",
 	workflow: func(p *pass) {
-		responds := ofType(respondNodeType)
-		if !slices.ContainsFunc(p.nodes, responds) {
+		if !slices.ContainsFunc(p.nodes, isRespondNode) {
 			return
 		}
 		resumed := p.downstreamOf(func(n *node) bool { return n.Type() == waitNodeType && !n.Disabled() && awaitsResponse(n) })
 		// n8n counts disabled ones too.
-		beforeAny := p.upstreamOf(func(n *node) bool { return responds(n) && !resumed[n] })
-		awaited, called := p.downstreamOf(awaitsResponse), p.downstreamOf(hasCaller)
-		beforeUnused := p.upstreamOf(func(n *node) bool { return responds(n) && !n.Disabled() && !awaited[n] })
+		beforeAny := p.upstreamOf(func(n *node) bool { return isRespondNode(n) && !resumed[n] })
+		awaited := p.downstreamOf(awaitsResponse)
+		called := p.downstreamOf(hasCaller)
+		beforeUnused := p.upstreamOf(func(n *node) bool { return isRespondNode(n) && !n.Disabled() && !awaited[n] })
 		for _, n := range p.nodes {
 			switch {
 			case !n.runs():
-			case responds(n) && !called[n] && n.reachable:
+			case isRespondNode(n) && !called[n] && n.reachable:
 				p.report(n, nil, "No webhook, form, chat or Wait comes before %q, so it has nobody to answer.", n.name).
 					advise("Start with a Webhook, or remove the node.").warnIf(n.config.Version < 1.1)
 			case !beforeAny[n] || !n.isTrigger() || !hasCaller(n):

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 )
 
@@ -59,26 +58,6 @@ var holdsName = sync.OnceValue(func() *regexp.Regexp {
 func takesFileName(t *text) bool {
 	name := strings.ToLower(t.param.Name)
 	return strings.HasPrefix(name, "binaryproperty") || name == "inputdatafieldname"
-}
-
-// soleRead returns the variable and the members of a text that is one chain, such as $json.a.b or $('N').item.json.a.
-func soleRead(t *text) (variable string, members []string) {
-	if !t.template.Single || t.template.Parts[0].Script == nil {
-		return "", nil
-	}
-	s := t.template.Parts[0].Script
-	uses := s.Uses()
-	if len(uses) != 1 || len(uses[0].Steps) == 0 {
-		return "", nil
-	}
-	last := uses[0].Steps[len(uses[0].Steps)-1]
-	if last.Name == "" || last.Expression != js.Unwrap(s.Expression()) {
-		return "", nil
-	}
-	for _, step := range uses[0].Steps {
-		members = append(members, step.Name)
-	}
-	return uses[0].Name, members
 }
 
 func (p *pass) checkNameOfField(n *node, t *text) {

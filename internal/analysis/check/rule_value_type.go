@@ -16,7 +16,8 @@ var valueType = &Rule{
 	Doc: "n8n hands a parameter to the node as it is written. The string \"false\" counts as true, a word where a number belongs becomes NaN, " +
 		"and an object where text belongs becomes \"[object Object]\".",
 	param: func(p *pass, n *node, param *catalog.Param) {
-		want, v := wantedKind(param), param.Given
+		want := wantedKind(param)
+		v := param.Given
 		if want == jsontree.Missing {
 			return
 		}
@@ -51,12 +52,15 @@ func wantedKind(param *catalog.Param) jsontree.Kind {
 	if v.Absent() || v.Is(jsontree.String) && (v.Str() == "" || !isFixed(v)) && param.Type != "collection" || param.Type == "fixedCollection" {
 		return jsontree.Missing
 	}
-	want, harmless := v.Kind(), false
+	want := v.Kind()
+	harmless := false
 	switch {
 	case param.Multiple, param.Type == "multiOptions":
-		want, harmless = jsontree.Array, saysNothing(v) || catalog.IsExpression(v) || jsontree.Equal(v, param.Default)
+		want = jsontree.Array
+		harmless = saysNothing(v) || catalog.IsExpression(v) || jsontree.Equal(v, param.Default)
 	case param.Type == "collection":
-		want, harmless = jsontree.Object, saysNothing(v)
+		want = jsontree.Object
+		harmless = saysNothing(v)
 	case param.Name == "value1", param.Name == "value2":
 		// The first If, Filter and Switch compare these as they are.
 	case param.Type == "boolean":
@@ -64,10 +68,12 @@ func wantedKind(param *catalog.Param) jsontree.Kind {
 		want = jsontree.Bool
 		harmless = !v.Is(want) && (v.Text() == "true" || v.Text() == "1" || v.Is(jsontree.Number) && v.Text() == "0") && !param.Scope.Properties.Steers(param.Name)
 	case param.Type == "number":
-		want, harmless = jsontree.Number, v.Is(jsontree.String) && !math.IsNaN(js.ToNumber(v))
+		want = jsontree.Number
+		harmless = v.Is(jsontree.String) && !math.IsNaN(js.ToNumber(v))
 	case param.Type == "options":
 		if v.Kind() >= jsontree.Array {
-			want, harmless = jsontree.String, saysNothing(v)
+			want = jsontree.String
+			harmless = saysNothing(v)
 		} else if i := slices.IndexFunc(param.Choices, func(c catalog.Choice) bool { return c.Value.Text() == v.Text() }); i >= 0 {
 			want = param.Choices[i].Value.Kind()
 			harmless = v.Is(want) || !param.Scope.Properties.Steers(param.Name)

@@ -35,7 +35,8 @@ var workflowSetting = &Rule{
 		for key, value := range p.workflow.Settings().Members() {
 			path := jsontree.Keys("settings", key)
 			form, known := settingForms[key]
-			switch choices := strings.Fields(form.choices); {
+			choices := strings.Fields(form.choices)
+			switch {
 			case value.Absent():
 			case !known:
 				f := p.report(nil, path, "There is no setting %s.", quote(key))

@@ -102,7 +102,8 @@ func isListMethod(name string) bool {
 func methodFault(s *flowScript, site itemshape.Site, access itemshape.Access) (fault, advice string) {
 	has := membersByType()[describe(access.Of)]
 	_, end := s.Span(site.Expression)
-	switch extends := has.extensions.has(access.Key); {
+	extends := has.extensions.has(access.Key)
+	switch {
 	case extends && !s.text.isCode, strings.HasPrefix(s.Source[end:], "?."):
 		return "", ""
 	case access.Key == "length" && has.own.has(access.Key):

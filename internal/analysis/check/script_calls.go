@@ -34,7 +34,8 @@ func (s script) eachCall(names []string, visit func(name string, receiver ast.Ex
 		var receiver ast.Expression
 		switch callee := js.Unwrap(call.Callee).(type) {
 		case *ast.DotExpression:
-			name, receiver = callee.Identifier.Name.String(), callee.Left
+			name = callee.Identifier.Name.String()
+			receiver = callee.Left
 		case *ast.Identifier:
 			name = callee.Name.String()
 		}
@@ -89,4 +90,12 @@ func (s script) replaceString(n *node, literal ast.Expression, value string) edi
 		spelt = "'" + value + "'"
 	}
 	return s.text.rewrite(n, s.text.value[:start+shift]+spelt+s.text.value[end+shift:])
+}
+
+// calledMethod is "" for the call of a function.
+func calledMethod(call *ast.CallExpression) string {
+	if dot, ok := call.Callee.(*ast.DotExpression); ok {
+		return dot.Identifier.Name.String()
+	}
+	return ""
 }

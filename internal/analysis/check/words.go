@@ -24,7 +24,8 @@ func show(v *jsontree.Value) string {
 func quote(text string) string {
 	count := 0
 	for i := range text {
-		if count++; count > maxQuoted {
+		count++
+		if count > maxQuoted {
 			return strconv.Quote(text[:i] + "…")
 		}
 	}

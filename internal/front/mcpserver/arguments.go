@@ -1,14 +1,19 @@
 package mcpserver
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
+	"github.com/sluice-mcp/sluice/internal/control/policy"
 )
 
 // addedByN8N are the arguments that n8n's own MCP client adds to every call.
@@ -144,4 +149,65 @@ func coerce(s *shape, v *jsontree.Value, name string) (*jsontree.Value, error) {
 		return nil, invalid("%s must be %s, but is %s", name, want, v.Kind())
 	}
 	return v, nil
+}
+
+// lazyArguments returns the arguments as they were sent. They may hold a whole workflow, so they are parsed only once.
+type lazyArguments func() (*jsontree.Value, error)
+
+func parseLazily(t *Tool, request *mcp.CallToolRequest) lazyArguments {
+	return sync.OnceValues(func() (*jsontree.Value, error) { return parseArguments(t, argumentsOf(request)) })
+}
+
+func parseArguments(t *Tool, raw string) (*jsontree.Value, error) {
+	if raw == "" || raw == "null" {
+		return jsontree.NewObject(), nil
+	}
+	parsed, err := jsontree.ParseText(raw)
+	if err != nil {
+		return nil, invalid("the arguments cannot be read: %w", err)
+	}
+	given, err := coerce(t.Handler.arguments, parsed, "arguments")
+	if err != nil {
+		return nil, err
+	}
+	// From here on each argument has one name, so that no check can be passed by under the other.
+	renamed := jsontree.NewObject()
+	for name, value := range given.Members() {
+		if f := t.Handler.arguments.field(name); f != nil {
+			name = f.name
+		}
+		if !blank(value) {
+			renamed.Set(name, value)
+		}
+	}
+	return renamed, nil
+}
+
+// decode returns a pointer to the typed arguments, unless they ask for an action that is not to be had.
+func (s *Server) decode(t *Tool, c *call, given lazyArguments) (_ any, err error) {
+	c.given, err = given()
+	if err != nil {
+		return nil, err
+	}
+	c.given.Delete(environmentArgument) // route has used it
+	if batch := c.given.Get(batchArgument.name); batch != nil && t.acceptsBatch() {
+		name, err := coerce(batchArgument.shape, batch, batchArgument.name)
+		if err != nil {
+			return nil, err
+		}
+		c.Batch = name.Text()
+		c.given.Delete(batchArgument.name)
+	}
+	named := t.namedAction(c.given)
+	if err := cmp.Or(s.refuseSwitchedOff(t, named), s.refuseMoved(t, named)); err != nil {
+		return nil, err
+	}
+	arguments := reflect.New(t.Handler.arguments.goType)
+	d := decoder{strict: t.Effect != policy.Read || t.operates()}
+	if err := d.object(t.Handler.arguments, c.given, arguments.Elem(), ""); err != nil {
+		return nil, err
+	}
+	actions := t.actionsOf(c.given, arguments.Interface())
+	c.ToolActions = t.everyName(actions...)
+	return arguments.Interface(), s.refuseSwitchedOff(t, actions...)
 }

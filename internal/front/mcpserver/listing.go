@@ -75,7 +75,7 @@ func (s *Server) keepListSmall(next mcp.MethodHandler) mcp.MethodHandler {
 		for _, definition := range list.Tools {
 			entries = append(entries, entryOf(find(s.offered, definition.Name), definition))
 		}
-		return toolList{list, s.fit(entries)}, nil
+		return toolList{list, s.shorten(entries)}, nil
 	}
 }
 
@@ -105,9 +105,9 @@ func hintsOf(a *mcp.ToolAnnotations) *jsontree.Value {
 	return hints.Set("openWorldHint", jsontree.NewBool(*a.OpenWorldHint))
 }
 
-// fit shortens a list until it is within the limits, and no further. First the rare arguments are left out.
+// shorten cuts a list down until it is within the limits, and no further. First the rare arguments are left out.
 // Then tools give up their own entries, one by one, and are named in that of a proxy.
-func (s *Server) fit(entries []entry) *jsontree.Value {
+func (s *Server) shorten(entries []entry) *jsontree.Value {
 	list := s.fold(entries, nil)
 	if fits(list) {
 		return list
@@ -178,4 +178,15 @@ func (s *Server) fold(entries []entry, folded []*Tool) *jsontree.Value {
 		}
 	}
 	return list
+}
+
+// definitionOf adds the argument environment for a caller who has a choice.
+func (s *Server) definitionOf(t *Tool) *mcp.Tool {
+	definition := t.definition()
+	if schema, ok := definition.InputSchema.(*jsontree.Value); ok && t.usesEnvironment() && len(unarchived(s.environments)) > 1 {
+		// It has no enum, so that an environment can be added while a host keeps the list of tools.
+		schema.Get("properties").Set(environmentArgument, stringSchema())
+		schema.Ensure("required", jsontree.Array).Append(jsontree.NewString(environmentArgument))
+	}
+	return definition
 }

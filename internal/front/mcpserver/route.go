@@ -4,10 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/sluice-mcp/sluice/internal/app"
-	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/control/identity"
@@ -124,15 +121,4 @@ func (s *Server) choose(ctx context.Context, t *Tool, arguments lazyArguments) (
 			WithHint("Your environments: %s.", suggest.List(idsOf(open)))
 	}
 	return chosen, nil
-}
-
-// definitionOf adds the argument environment for a caller who has a choice.
-func (s *Server) definitionOf(t *Tool) *mcp.Tool {
-	definition := t.definition()
-	if schema, ok := definition.InputSchema.(*jsontree.Value); ok && t.usesEnvironment() && len(unarchived(s.environments)) > 1 {
-		// It has no enum, so that an environment can be added while a host keeps the list of tools.
-		schema.Get("properties").Set(environmentArgument, stringSchema())
-		schema.Ensure("required", jsontree.Array).Append(jsontree.NewString(environmentArgument))
-	}
-	return definition
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/control/identity"
 	"github.com/sluice-mcp/sluice/internal/control/policy"
+	"github.com/sluice-mcp/sluice/internal/outside/catalogsync"
 )
 
 // Tool is all that there is to know about one tool. Its schema, annotations and filtering come from here.
@@ -97,8 +98,6 @@ type call struct {
 	access.Call
 	app    *app.App
 	server *Server
-	// offered are the tools that this caller may call.
-	offered []*Tool
 	// given is the arguments as they were sent, and limit the size of answer that they allow.
 	given *jsontree.Value
 	limit int
@@ -162,4 +161,10 @@ func find(tools []*Tool, name string) *Tool {
 		}
 	}
 	return nil
+}
+
+// awaitCatalog is for the one action of a tool that needs the catalogue, so that the others work without it.
+func (c *call) awaitCatalog(ctx context.Context) (err error) {
+	c.Catalog, err = c.app.Catalogs.Get(ctx, func(p catalogsync.Progress) { c.Progress(p.Message) })
+	return err
 }

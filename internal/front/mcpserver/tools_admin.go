@@ -106,11 +106,6 @@ func manageFolders(ctx context.Context, c *call, r folderArguments) (succeeded, 
 	return withResult(c.app.Resources.ManageFolders(ctx, c.Call, r.FolderRequest))
 }
 
-type listing struct {
-	Success bool `json:"success"`
-	*resources.Listing
-}
-
 func listCatalog(ctx context.Context, c *call, r resources.ListRequest) (listing, error) {
 	found, err := c.app.Resources.List(ctx, c.Call, r)
 	return listing{true, found}, err

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/control/policy"
-	"github.com/sluice-mcp/sluice/internal/outside/catalogsync"
 	"github.com/sluice-mcp/sluice/internal/outside/n8n"
 	"github.com/sluice-mcp/sluice/internal/usecase/incidents"
 	"github.com/sluice-mcp/sluice/internal/usecase/recovery"
@@ -34,12 +33,6 @@ func executionTools() []*Tool {
 			Handler:     handle(manageExecution),
 		},
 	}
-}
-
-// awaitCatalog is for the one action of a tool that needs the catalogue, so that the others work without it.
-func (c *call) awaitCatalog(ctx context.Context) (err error) {
-	c.Catalog, err = c.app.Catalogs.Get(ctx, func(p catalogsync.Progress) { c.Progress(p.Message) })
-	return err
 }
 
 type executionsArguments struct{ runs.ExecutionsRequest }

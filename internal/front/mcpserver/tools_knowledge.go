@@ -14,7 +14,7 @@ func knowledgeTools() []*Tool {
 			Resources:   (*Server).addGuides,
 			Description: "How to use these tools. Without a topic: an overview.",
 			Handler: handle(func(_ context.Context, c *call, r documentationRequest) (markdown, error) {
-				return documentation(c.offered, r)
+				return documentation(c.server.offered, r)
 			}),
 		},
 		{

@@ -39,9 +39,6 @@ func scanTools() []*Tool {
 }
 
 func (c *call) scan(ctx context.Context, r scanRequest) (*scanAnswer, error) {
-	if r.Offset < 0 || r.Limit < 0 {
-		return nil, invalid("offset and limit cannot be negative")
-	}
 	if err := r.Fits(r.Format); err != nil {
 		return nil, err
 	}

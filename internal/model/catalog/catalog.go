@@ -10,12 +10,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/go-json-experiment/json"
@@ -73,21 +70,6 @@ type Catalog struct {
 	byLowerName func() map[string]*NodeType
 }
 
-// NodeType is a node type with all its versions.
-type NodeType struct {
-	// Name is the full name, as a workflow spells it.
-	Name string `json:"name"`
-	// VersionSets has the versions of each description.
-	VersionSets [][]float64 `json:"versions"`
-	// DefaultVersion is the one that the editor gives a new node.
-	DefaultVersion float64 `json:"default"`
-
-	catalog      *Catalog
-	mu           sync.Mutex
-	descriptions []*Description
-	schemas      []outputSchema
-}
-
 type manifest struct {
 	Format int         `json:"format"`
 	Info   Info        `json:"info"`
@@ -132,10 +114,13 @@ func (c *Catalog) readManifest() error {
 	if m.Format != Format {
 		return damaged(fmt.Errorf("it has format %d, not %d", m.Format, Format))
 	}
-	c.info, c.types, c.byName = m.Info, m.Types, make(map[string]*NodeType, len(m.Types))
+	c.info = m.Info
+	c.types = m.Types
+	c.byName = make(map[string]*NodeType, len(m.Types))
 	c.community = m.Community
 	for _, t := range m.Types {
-		t.catalog, c.byName[t.Name] = c, t
+		t.catalog = c
+		c.byName[t.Name] = t
 	}
 	return nil
 }
@@ -169,98 +154,14 @@ func (c *Catalog) indexLoosely() map[string]*NodeType {
 				continue
 			}
 			for _, name := range []string{t.Name, ShortName(t.Name), strings.TrimPrefix(t.Name, "@n8n/"), BareName(t.Name)} {
-				if name = strings.ToLower(name); index[name] == nil {
+				name = strings.ToLower(name)
+				if index[name] == nil {
 					index[name] = t
 				}
 			}
 		}
 	}
 	return index
-}
-
-// ShortName is the form that look-ups use: nodes-base.slack, nodes-langchain.agent.
-func ShortName(name string) string {
-	if BuiltIn(name) {
-		return strings.TrimPrefix(strings.TrimPrefix(name, "@n8n/"), "n8n-")
-	}
-	return name
-}
-
-// BareName is a type's name without its package.
-func BareName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
-
-// Titled is Spaced with a capital at the start: googleSheets becomes "Google Sheets".
-func Titled(name string) string {
-	_, first := utf8.DecodeRuneInString(name)
-	return Spaced(strings.ToUpper(name[:first]) + name[first:])
-}
-
-// Spaced puts a space before each capital that begins a word: googleSheets becomes "google Sheets".
-func Spaced(name string) string {
-	var out strings.Builder
-	var last rune
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(last) {
-			out.WriteByte(' ')
-		}
-		out.WriteRune(r)
-		last = r
-	}
-	return out.String()
-}
-
-// BuiltIn reports whether a full type name lies in one of the two packages that ship with n8n.
-func BuiltIn(name string) bool {
-	return strings.HasPrefix(name, workflow.BasePrefix) || strings.HasPrefix(name, workflow.LangChainPrefix)
-}
-
-// Versions lists every version, oldest first.
-func (t *NodeType) Versions() []float64 {
-	versions := slices.Concat(t.VersionSets...)
-	slices.Sort(versions)
-	return slices.Compact(versions)
-}
-
-// Has reports whether the version exists.
-func (t *NodeType) Has(version float64) bool { return t.set(version) >= 0 }
-
-// Nearest returns the version itself if it exists, else the newest before it, else the oldest.
-func (t *NodeType) Nearest(version float64) float64 {
-	if t.Has(version) {
-		return version
-	}
-	versions := t.Versions()
-	i, _ := slices.BinarySearch(versions, version)
-	return versions[max(i-1, 0)]
-}
-
-func (t *NodeType) set(version float64) int {
-	return slices.IndexFunc(t.VersionSets, func(set []float64) bool { return slices.Contains(set, version) })
-}
-
-// Describe returns the description of the Nearest version. It fails only if the cache is damaged.
-func (t *NodeType) Describe(version float64) (*Description, error) {
-	set := t.set(t.Nearest(version))
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.descriptions == nil {
-		t.descriptions = make([]*Description, len(t.VersionSets))
-	}
-	if t.descriptions[set] == nil {
-		text, err := t.catalog.text(nodeEntry(t.Name, set))
-		if err != nil {
-			return nil, err
-		}
-		if t.descriptions[set], err = readDescription(text); err != nil {
-			return nil, damaged(err)
-		}
-	}
-	return t.descriptions[set], nil
-}
-
-// Raw returns n8n's own JSON for the Nearest version. It is read anew each time, and is the caller's to change.
-func (t *NodeType) Raw(version float64) (*jsontree.Value, error) {
-	return t.catalog.tree(nodeEntry(t.Name, t.set(t.Nearest(version))))
 }
 
 // Configure resolves a node's parameters. It returns nil for an unknown type. A node without a
@@ -303,8 +204,11 @@ func (c *Catalog) text(entry string) (string, error) {
 
 func (c *Catalog) read(entry string) ([]byte, error) {
 	file := c.entries[entry]
-	if file == nil || file.UncompressedSize64 > maxEntry {
+	if file == nil {
 		return nil, damaged(fmt.Errorf("%s is missing", entry))
+	}
+	if file.UncompressedSize64 > maxEntry {
+		return nil, damaged(fmt.Errorf("%s is larger than %d MB", entry, maxEntry>>20))
 	}
 	r, err := file.Open()
 	if err != nil {

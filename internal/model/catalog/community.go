@@ -1,7 +1,5 @@
 package catalog
 
-import "strings"
-
 // Package is what is known of a community package beyond its descriptions.
 type Package struct {
 	Version   string `json:"version,omitzero"`
@@ -15,9 +13,6 @@ type Package struct {
 	// Credentials are the credential types that an unconfirmed package brought.
 	Credentials []string `json:"credentials,omitzero"`
 }
-
-// PackageName is a type's name without the node.
-func PackageName(name string) string { return strings.TrimSuffix(name, "."+BareName(name)) }
 
 // Community has the added and verified packages by name. The map is not a copy.
 func (c *Catalog) Community() map[string]Package { return c.community }

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
@@ -148,16 +147,8 @@ func listOf(v *jsontree.Value) []*jsontree.Value {
 	return []*jsontree.Value{v}
 }
 
-// IsExpression reports whether n8n evaluates the value.
-func IsExpression(v *jsontree.Value) bool { return strings.HasPrefix(v.Str(), "=") }
-
-// IsComputed reports whether only a run can tell the value. The editor often marks plain text as an expression.
-func IsComputed(v *jsontree.Value) bool { return IsExpression(v) && strings.Contains(v.Str(), "{{") }
-
-// Literal is the text of a value that is not computed. A number has one text, whether it is written 5 or 5.0.
-func Literal(v *jsontree.Value) string {
-	if whole, isWhole := v.Int(); isWhole {
-		return strconv.Itoa(whole)
-	}
-	return strings.TrimPrefix(v.Text(), "=")
+// IsBuiltIn reports whether the node is one of n8n's own with these bare names, or the tool made from one.
+func (d *Description) IsBuiltIn(names ...string) bool {
+	bare := BareName(d.Name)
+	return (slices.Contains(names, bare) || slices.Contains(names, strings.TrimSuffix(bare, "Tool"))) && BuiltIn(d.Name)
 }

@@ -110,9 +110,14 @@ func compare(v *jsontree.Value, operator string, target *jsontree.Value) bool {
 		return !v.Absent() && (!v.Is(jsontree.String) || v.Str() != "")
 	case "between":
 		return compare(v, "gte", target.Get("from")) && compare(v, "lte", target.Get("to"))
-	case "gt", "gte", "lt", "lte":
-		a, b := js.ToNumber(v), js.ToNumber(target)
-		return a > b && operator[0] == 'g' || a < b && operator[0] == 'l' || a == b && operator[len(operator)-1] == 'e'
+	case "gt":
+		return js.ToNumber(v) > js.ToNumber(target)
+	case "gte":
+		return js.ToNumber(v) >= js.ToNumber(target)
+	case "lt":
+		return js.ToNumber(v) < js.ToNumber(target)
+	case "lte":
+		return js.ToNumber(v) <= js.ToNumber(target)
 	}
 	if !v.Is(jsontree.String) {
 		return false

@@ -1,10 +1,5 @@
 package catalog
 
-import (
-	"slices"
-	"strings"
-)
-
 // essentials lists by parameter the nodes that fail or do nothing without it, whatever their descriptions say.
 var essentials = map[string][]string{
 	"jsCode":        {"code", "toolCode"},
@@ -31,10 +26,4 @@ var essentials = map[string][]string{
 // Essential reports whether the node is of no use while the parameter is empty, though n8n may not require it.
 func (p *Param) Essential() bool {
 	return p.Scope.Parent == nil && (p.Name == "pollTimes" || essentials[p.Name] != nil && p.Scope.config.Description.IsBuiltIn(essentials[p.Name]...))
-}
-
-// IsBuiltIn reports whether the node is one of n8n's own with these bare names, or the tool made from one.
-func (d *Description) IsBuiltIn(names ...string) bool {
-	bare := BareName(d.Name)
-	return (slices.Contains(names, bare) || slices.Contains(names, strings.TrimSuffix(bare, "Tool"))) && BuiltIn(d.Name)
 }

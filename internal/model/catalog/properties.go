@@ -105,7 +105,8 @@ func (ps *Properties) prepare() {
 		for i, p := range ps.List() {
 			if _, known := ps.slots[p.Name]; !known {
 				ps.slots[p.Name] = len(first)
-				first, count = append(first, i), append(count, 0)
+				first = append(first, i)
+				count = append(count, 0)
 			}
 			count[ps.slots[p.Name]]++
 		}
@@ -132,7 +133,8 @@ func (ps *Properties) prepare() {
 		for i, p := range ps.List() {
 			slot := ps.slots[p.Name]
 			s := step{property: p, slot: slot, shared: count[slot] > 1, gates: ps.gatesOf(p.Display)}
-			if ps.steps = append(ps.steps, s); i < settled[slot] {
+			ps.steps = append(ps.steps, s)
+			if i < settled[slot] {
 				again = append(again, s)
 			}
 		}

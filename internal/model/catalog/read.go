@@ -22,7 +22,9 @@ func newReader() *reader {
 
 func readDescription(text string) (*Description, error) {
 	r := newReader()
-	properties, v, c := &Properties{}, jsontree.NewObject(), jsontree.NewCursor(text)
+	properties := &Properties{}
+	v := jsontree.NewObject()
+	c := jsontree.NewCursor(text)
 	var credentials []CredentialUse
 	for key := range c.Members() {
 		switch key {
@@ -148,7 +150,8 @@ func (r *reader) properties(c *jsontree.Cursor) *Properties {
 func (r *reader) property(c *jsontree.Cursor) *Property {
 	p := &Property{}
 	// The type says what the options are, and may come after them.
-	options, waiting := "", true
+	options := ""
+	waiting := true
 	for key := range c.Members() {
 		switch {
 		case key != "options":

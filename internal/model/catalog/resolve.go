@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"iter"
-	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
@@ -94,7 +93,8 @@ func (s *Scope) resolved(key string) *jsontree.Value {
 		s, key = s.config.Root, rest
 	}
 	name, rest, dotted := strings.Cut(key, ".")
-	switch p := s.Param(name); {
+	p := s.Param(name)
+	switch {
 	case p == nil:
 		return nil
 	case dotted:
@@ -216,7 +216,8 @@ func (s *Scope) resolve(defaults bool) {
 	shown := true
 	shows := func(step *step) bool {
 		if d := step.property.Display; d != last {
-			last, shown = d, !step.ruledOut(s.simple) && s.Shows(d)
+			last = d
+			shown = !step.ruledOut(s.simple) && s.Shows(d)
 		}
 		return shown
 	}
@@ -226,7 +227,9 @@ func (s *Scope) resolve(defaults bool) {
 		if !defaults && !s.Given.Has(p.Name) || step.shared && !shows(step) || p.Composite() {
 			continue
 		}
-		s.simple[step.slot], last, shown = p.effective(s.Given.Get(p.Name)), nil, true
+		s.simple[step.slot] = p.effective(s.Given.Get(p.Name))
+		last = nil
+		shown = true
 	}
 	for i := range s.Properties.steps {
 		step := &s.Properties.steps[i]
@@ -235,7 +238,8 @@ func (s *Scope) resolve(defaults bool) {
 			continue
 		}
 		if earlier := s.Param(p.Name); earlier != nil {
-			earlier.Property, earlier.Required = p, earlier.Required || p.Required
+			earlier.Property = p
+			earlier.Required = earlier.Required || p.Required
 		} else {
 			s.Params = append(s.Params, &Param{Property: p, Scope: s, Given: s.Given.Get(p.Name), Required: p.Required, ValidateType: s.Properties.validateTypes[step.slot]})
 		}
@@ -303,44 +307,4 @@ func (p *Param) resolveGroups() {
 		}
 		p.Value.Set(name, list)
 	}
-}
-
-var filterDefaults = jsontree.MustParse(`{"caseSensitive":true,"leftValue":"","typeValidation":"strict","version":1}`)
-
-// effective is the value that a simple parameter takes.
-func (p *Property) effective(given *jsontree.Value) *jsontree.Value {
-	value := given
-	switch {
-	case p.Type == "resourceLocator" && p.Default.Is(jsontree.Object):
-		if given == nil {
-			value = overlay(jsontree.NewObject().Set("__rl", yes), p.Default)
-		}
-	case p.Type == "filter" && given.Is(jsontree.Object):
-		value = overlay(jsontree.NewObject(), given)
-		if given.Get("combinator").Absent() {
-			value.Set("combinator", jsontree.NewString("and"))
-		}
-		value.Set("options", overlay(filterDefaults.Clone(), given.Get("options")))
-	case given == nil, given.Absent() && !slices.Contains([]string{"boolean", "number", "options"}, p.Type):
-		value = p.Default
-	}
-	if p.NoExpression && IsExpression(value) && !onlyFromAI(value.Str()) {
-		return jsontree.NewString(value.Str()[1:])
-	}
-	return value
-}
-
-func overlay(base, over *jsontree.Value) *jsontree.Value {
-	for key, value := range over.Members() {
-		base.Set(key, value)
-	}
-	return base
-}
-
-// onlyFromAI reports whether an expression is one $fromAI call, which n8n allows where others are not.
-func onlyFromAI(expression string) bool {
-	inner, opened := strings.CutPrefix(strings.TrimSpace(expression[1:]), "{{")
-	inner, closed := strings.CutSuffix(inner, "}}")
-	inner = strings.TrimSpace(strings.Replace(inner, "/*n8n-auto-generated-fromAI-override*/", "", 1))
-	return opened && closed && strings.HasPrefix(strings.ToLower(inner), "$fromai(") && strings.HasSuffix(inner, ")")
 }

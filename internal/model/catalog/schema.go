@@ -51,13 +51,15 @@ func (t *NodeType) OutputSchema(version float64, resource, operation string) (*j
 	if err != nil {
 		return nil, err
 	}
-	wanted, target := cmp.Or(path.Join(resource, operation), "output"), versionParts(FormatVersion(version))
+	wanted := cmp.Or(path.Join(resource, operation), "output")
+	target := versionParts(FormatVersion(version))
 	var best *outputSchema
 	var least []int
 	for i, schema := range schemas {
 		if folder, name, _ := strings.Cut(schema.key, "/"); name == wanted {
 			if d := schemaDistance(versionParts(folder), target); best == nil || slices.Compare(d, least) < 0 {
-				best, least = &schemas[i], d
+				best = &schemas[i]
+				least = d
 			}
 		}
 	}

@@ -45,14 +45,16 @@ func Write(w io.Writer, contents Contents) error {
 	m := manifest{Format: Format, Info: contents.Info, Community: contents.Community}
 	byName := map[string]*NodeType{}
 	for i, node := range contents.Nodes {
-		name, versions := node.Get("name").Str(), readVersions(node)
+		name := node.Get("name").Str()
+		versions := readVersions(node)
 		if name == "" || len(versions) == 0 {
 			return fmt.Errorf("entry %d is not a node description: it needs a name and a version", i+1)
 		}
 		t := byName[name]
 		if t == nil {
 			t = &NodeType{Name: name}
-			byName[name], m.Types = t, append(m.Types, t)
+			byName[name] = t
+			m.Types = append(m.Types, t)
 		}
 		add(nodeEntry(name, len(t.VersionSets)), node.Bytes())
 		t.VersionSets = append(t.VersionSets, versions)

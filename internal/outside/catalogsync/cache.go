@@ -21,6 +21,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/search"
+	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
@@ -133,9 +134,20 @@ func (c cache) lock(ctx context.Context, waiting func()) (unlock func(), err err
 	return func() { _ = lock.Unlock() }, nil
 }
 
-func (c cache) choose(slot string) error {
-	return c.write(c.own+choiceSuffix, func(w io.Writer) error {
-		_, err := io.WriteString(w, slot)
+// folderForNPM makes a folder for npm to download into. What is not removed now, the next sync clears away.
+func (c cache) folderForNPM() (folder string, remove func(), err error) {
+	folder, err = os.MkdirTemp(c.dir, tempPrefix)
+	if err != nil {
+		return "", nil, err
+	}
+	return folder, func() { _ = os.RemoveAll(folder) }, isolate(folder)
+}
+
+func (c cache) choose(slot string) error { return c.writeBytes(c.own+choiceSuffix, []byte(slot)) }
+
+func (c cache) writeBytes(name string, data []byte) error {
+	return c.write(name, func(w io.Writer) error {
+		_, err := w.Write(data)
 		return err
 	})
 }
@@ -143,7 +155,7 @@ func (c cache) choose(slot string) error {
 // store compiles the contents into the slot and makes that the instance's choice.
 func (c cache) store(ctx context.Context, slot string, contents catalog.Contents) error {
 	index, err := search.BuildIndex(contents.Nodes)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 	now := time.Now()
@@ -206,7 +218,8 @@ func (c cache) write(name string, fill func(io.Writer) error) error {
 		return err
 	}
 	buffered := bufio.NewWriterSize(f, 256<<10)
-	if err = cmp.Or(fill(buffered), buffered.Flush(), f.Sync(), f.Close()); err == nil {
+	err = cmp.Or(fill(buffered), buffered.Flush(), f.Sync(), f.Close())
+	if err == nil {
 		err = os.Rename(f.Name(), filepath.Join(c.dir, name))
 	}
 	if err != nil {
@@ -228,9 +241,55 @@ func verify(path string) error {
 			return err
 		}
 		_, err = io.Copy(io.Discard, io.LimitReader(r, maxFile))
-		if err = cmp.Or(err, r.Close()); err != nil {
+		if err := cmp.Or(err, r.Close()); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// readBack returns a cached catalogue's credential types and schemas, and the nodes to keep, without its extras.
+func readBack(path string, keep func(nodeType string) bool) (catalog.Contents, error) {
+	c, err := catalog.Open(path)
+	if err != nil {
+		return catalog.Contents{}, err
+	}
+	defer c.Close()
+	contents := catalog.Contents{Info: c.Info(), Schemas: map[string]*jsontree.Value{}}
+	for _, t := range c.Types() {
+		schemas, err := t.OutputSchemas()
+		if err != nil {
+			return catalog.Contents{}, err
+		}
+		if schemas != nil {
+			contents.Schemas[t.Name] = schemas
+		}
+		if !keep(t.Name) || c.PackageOf(t.Name).Unconfirmed {
+			continue
+		}
+		for _, versions := range t.VersionSets {
+			node, err := t.Raw(versions[0])
+			if err != nil {
+				return catalog.Contents{}, err
+			}
+			contents.Nodes = append(contents.Nodes, node)
+		}
+	}
+	brought := map[string]bool{}
+	for _, pkg := range c.Community() {
+		for _, name := range pkg.Credentials {
+			brought[name] = true
+		}
+	}
+	for _, name := range c.CredentialNames() {
+		if brought[name] {
+			continue
+		}
+		credential, err := c.Credential(name)
+		if err != nil {
+			return catalog.Contents{}, err
+		}
+		contents.Credentials = append(contents.Credentials, credential.Raw)
+	}
+	return contents, nil
 }

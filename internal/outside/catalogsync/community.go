@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -69,10 +68,7 @@ func (j *job) recompile(ctx context.Context, e *extras) error {
 	if err := j.storeWith(ctx, j.cache.own, contents, e); err != nil {
 		return err
 	}
-	return j.cache.write(j.cache.own+extrasSuffix, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
+	return j.cache.writeBytes(j.cache.own+extrasSuffix, data)
 }
 
 // choose moves the instance to a cached catalogue. A shared one lacks the instance's extras.
@@ -138,14 +134,11 @@ func Remove(name string) Source {
 }
 
 func (j *job) readCommunity(ctx context.Context, name, version string) (*nodepack.Package, error) {
-	folder, err := os.MkdirTemp(j.cache.dir, tempPrefix)
+	folder, remove, err := j.cache.folderForNPM()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(folder) }() // else the next sync does
-	if err := isolate(folder); err != nil {
-		return nil, err
-	}
+	defer remove()
 	j.step(stepDownload, "Downloading "+name+" with npm")
 	if err := packOne(ctx, folder, name+"@"+version); err != nil {
 		return nil, err

@@ -3,8 +3,6 @@ package catalogsync
 import (
 	"context"
 	"errors"
-	"maps"
-	"os"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -90,7 +88,8 @@ func (j *job) store(ctx context.Context, slot string, contents catalog.Contents)
 // storeWith compiles the extras in, which makes the catalogue the instance's own.
 func (j *job) storeWith(ctx context.Context, slot string, contents catalog.Contents, e *extras) error {
 	if !e.empty() {
-		slot, contents = j.cache.own, merge(contents, e)
+		slot = j.cache.own
+		contents = merge(contents, e)
 	}
 	j.built = true
 	j.step(stepCompile, "Compiling the node catalogue")
@@ -102,14 +101,11 @@ var errNothingCloser = errors.New("npm has no node packages that are closer to t
 
 // download fetches the packages of the instance's release, or the closest. inUse is the catalogue to improve on, if any.
 func (j *job) download(ctx context.Context, inUse *opened) (catalog.Contents, error) {
-	folder, err := os.MkdirTemp(j.cache.dir, tempPrefix)
+	folder, remove, err := j.cache.folderForNPM()
 	if err != nil {
 		return catalog.Contents{}, err
 	}
-	defer func() { _ = os.RemoveAll(folder) }() // else the next sync does
-	if err := isolate(folder); err != nil {
-		return catalog.Contents{}, err
-	}
+	defer remove()
 	j.step(stepDownload, "Downloading n8n's node packages with npm")
 	chosen, err := selectPackages(ctx, folder, j.release)
 	if err != nil {
@@ -166,100 +162,4 @@ func (j *job) ofRelease() []cacheFile {
 	return slices.DeleteFunc(j.cache.files(), func(f cacheFile) bool {
 		return f.slot != releasePrefix+j.release || verify(f.path) != nil
 	})
-}
-
-// follow moves the instance to the catalogue of the release that it runs now.
-func follow(ctx context.Context, j *job) error {
-	current, err := j.open()
-	switch {
-	case err != nil:
-		return err
-	case current.fits(j.release):
-		return j.choose(ctx, current.slot)
-	case current.slot == j.cache.own:
-		return j.followWithOwnNodes(ctx, current)
-	case len(j.ofRelease()) > 0:
-		return j.choose(ctx, releasePrefix+j.release)
-	}
-	contents, err := j.download(ctx, current)
-	if err != nil {
-		return err
-	}
-	return j.store(ctx, sharedSlot(contents.Info), contents)
-}
-
-// followWithOwnNodes renews the built-in nodes of an instance's own list and keeps its community and
-// private ones, which only a login could bring back. The result is no longer exact.
-func (j *job) followWithOwnNodes(ctx context.Context, current *opened) error {
-	kept, err := readBack(current.path, func(name string) bool { return current.Info().Exact() || !catalog.BuiltIn(name) })
-	if err != nil {
-		return err
-	}
-	// This comes first because it must hold even if npm is slow or fails.
-	if kept.Info.Exact() {
-		j.log.Warn("n8n runs another release now, so the node catalogue is no longer exact; run `sluice catalog sync --login` or `--from PATH`",
-			"was", kept.Info.N8NVersion, "now", j.release)
-		kept.Info.Source = catalog.FromNPM
-		if err := j.store(ctx, j.cache.own, kept); err != nil {
-			return err
-		}
-		kept.Nodes = slices.DeleteFunc(kept.Nodes, func(node *jsontree.Value) bool { return catalog.BuiltIn(node.Get("name").Str()) })
-	}
-	fresh, err := j.download(ctx, current)
-	if err != nil {
-		return err
-	}
-	fresh.Nodes = append(fresh.Nodes, kept.Nodes...)
-	credentials := credentialIndex{}
-	for _, credential := range slices.Concat(kept.Credentials, fresh.Credentials) {
-		credentials[credential.Get("name").Str()] = credential
-	}
-	fresh.Credentials = slices.Collect(maps.Values(credentials))
-	return j.store(ctx, j.cache.own, fresh)
-}
-
-// readBack returns a cached catalogue's credential types and schemas, and the nodes to keep, without its extras.
-func readBack(path string, keep func(nodeType string) bool) (catalog.Contents, error) {
-	c, err := catalog.Open(path)
-	if err != nil {
-		return catalog.Contents{}, err
-	}
-	defer c.Close()
-	contents := catalog.Contents{Info: c.Info(), Schemas: map[string]*jsontree.Value{}}
-	for _, t := range c.Types() {
-		schemas, err := t.OutputSchemas()
-		if err != nil {
-			return catalog.Contents{}, err
-		}
-		if schemas != nil {
-			contents.Schemas[t.Name] = schemas
-		}
-		if !keep(t.Name) || c.PackageOf(t.Name).Unconfirmed {
-			continue
-		}
-		for _, versions := range t.VersionSets {
-			node, err := t.Raw(versions[0])
-			if err != nil {
-				return catalog.Contents{}, err
-			}
-			contents.Nodes = append(contents.Nodes, node)
-		}
-	}
-	brought := map[string]bool{}
-	for _, pkg := range c.Community() {
-		for _, name := range pkg.Credentials {
-			brought[name] = true
-		}
-	}
-	for _, name := range c.CredentialNames() {
-		if brought[name] {
-			continue
-		}
-		credential, err := c.Credential(name)
-		if err != nil {
-			return catalog.Contents{}, err
-		}
-		contents.Credentials = append(contents.Credentials, credential.Raw)
-	}
-	return contents, nil
 }

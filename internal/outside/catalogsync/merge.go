@@ -22,8 +22,10 @@ type merger struct {
 
 func merge(contents catalog.Contents, e *extras) catalog.Contents {
 	m := merger{Contents: contents, described: map[string]bool{}, credentials: credentialIndex{}}
-	m.Nodes, m.Credentials = slices.Clone(m.Nodes), slices.Clone(m.Credentials)
-	m.Community, m.Attachments = map[string]catalog.Package{}, map[string][]byte{}
+	m.Nodes = slices.Clone(m.Nodes)
+	m.Credentials = slices.Clone(m.Credentials)
+	m.Community = map[string]catalog.Package{}
+	m.Attachments = map[string][]byte{}
 	for _, credential := range m.Credentials {
 		m.credentials[credential.Get("name").Str()] = credential
 	}
@@ -37,14 +39,17 @@ func merge(contents catalog.Contents, e *extras) catalog.Contents {
 	for _, pkg := range e.Added {
 		about := m.add(pkg)
 		about.Added = true
-		m.Community[pkg.Name], m.Attachments[catalog.ReadmeName(pkg.Name)] = about, []byte(pkg.Readme)
+		m.Community[pkg.Name] = about
+		m.Attachments[catalog.ReadmeName(pkg.Name)] = []byte(pkg.Readme)
 	}
 	for _, listed := range e.Verified {
 		about, added := m.Community[listed.Package.Name]
 		if !added {
 			about = m.add(&listed.Package)
 		}
-		about.Verified, about.Downloads, about.Author = true, listed.Downloads, cmp.Or(listed.Package.Author, about.Author)
+		about.Verified = true
+		about.Downloads = listed.Downloads
+		about.Author = cmp.Or(listed.Package.Author, about.Author)
 		m.Community[listed.Package.Name] = about
 	}
 	return m.Contents
@@ -52,7 +57,8 @@ func merge(contents catalog.Contents, e *extras) catalog.Contents {
 
 func (m *merger) borrowSettings(node *jsontree.Value) {
 	for _, property := range node.Get("properties").Items() {
-		switch name := property.Get("name").Str(); {
+		name := property.Get("name").Str()
+		switch {
 		case name == "pollTimes" && m.pollTimes == nil && node.Get("polling").True():
 			m.pollTimes = property
 		case name == "requestOptions" && property.Get("isNodeSetting").True():
@@ -76,7 +82,8 @@ func (m *merger) add(pkg *nodepack.Package) catalog.Package {
 	}
 	for _, credential := range pkg.Credentials {
 		if name := credential.Get("name").Str(); m.credentials[name] == nil {
-			m.credentials[name], about.Credentials = credential, append(about.Credentials, name)
+			m.credentials[name] = credential
+			about.Credentials = append(about.Credentials, name)
 			source.credentials.Append(credential)
 		}
 	}
@@ -111,7 +118,8 @@ func (m *merger) addSettings(node nodepack.Node) {
 	if !node.Declarative || m.requestOptions == nil {
 		return
 	}
-	settings, own := m.requestOptions.Clone(), find("requestOptions")
+	settings := m.requestOptions.Clone()
+	own := find("requestOptions")
 	if own == nil {
 		properties.Append(settings)
 		return

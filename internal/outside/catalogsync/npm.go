@@ -75,11 +75,15 @@ func npm(ctx context.Context, folder, verb, spec string, more ...string) (*jsont
 	}, more...)
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "npm", args...) //nolint:gosec // the arguments are constants and validated versions
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = folder, &stdout, &stderr, time.Second
+	cmd.Dir = folder
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), ownSetting)
 	err := cmd.Run()
 	answer, _ := jsontree.Parse(stdout.Bytes())
-	switch code := answer.Get("error", "code").Str(); {
+	code := answer.Get("error", "code").Str()
+	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err == nil:

@@ -59,7 +59,8 @@ func (p *nodePackage) take(name string, r io.Reader) error {
 	}
 	switch name {
 	case "package.json":
-		p.name, p.version = v.Get("name").Str(), v.Get("version").Str()
+		p.name = v.Get("name").Str()
+		p.version = v.Get("version").Str()
 	case nodesFile:
 		p.nodes = v
 	case credentialsFile:
@@ -130,7 +131,8 @@ func readTarball(ctx context.Context, file string) (*nodePackage, error) {
 
 // readInstalled reads a package from its folder under node_modules.
 func readInstalled(ctx context.Context, folder string) (*nodePackage, error) {
-	pkg, files := &nodePackage{schemas: map[string]*jsontree.Value{}}, os.DirFS(folder)
+	pkg := &nodePackage{schemas: map[string]*jsontree.Value{}}
+	files := os.DirFS(folder)
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

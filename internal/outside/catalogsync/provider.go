@@ -90,15 +90,6 @@ func describes(info catalog.Info, release string) bool {
 	return info.N8NVersion == release || info.Exact() && info.N8NVersion == ""
 }
 
-// fetch is the first download, which every caller waits for. Provider.mu guards it.
-type fetch struct {
-	progress Progress
-	// changed is closed and replaced at each report.
-	changed chan struct{}
-	done    chan struct{}
-	err     error
-}
-
 // New does no I/O.
 func New(options Options) *Provider {
 	life, stop := context.WithCancel(context.Background())
@@ -181,7 +172,8 @@ func (p *Provider) Doubt(info catalog.Info, release string) string {
 	const cure = "`sluice catalog sync --login` or `--from PATH` gets an exact one."
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch release = cmp.Or(release, p.release); {
+	release = cmp.Or(release, p.release)
+	switch {
 	case release != "" && !describes(info, release):
 		return fmt.Sprintf("The node catalogue (%s) may not match this n8n, which is %s. %s", info, release, cure)
 	case p.askRelease != nil && info.N8NVersion == "" && !info.Exact():
@@ -211,7 +203,8 @@ func (p *Provider) open() (*opened, error) {
 	}
 	for files := p.listing.candidates(p.cache); len(files) > 0; {
 		file := files[0]
-		if files = files[1:]; p.damaged[file.path] {
+		files = files[1:]
+		if p.damaged[file.path] {
 			continue
 		}
 		if o := p.opened[file.path]; o != nil {
@@ -250,103 +243,4 @@ func (p *Provider) verifyLater(path string) {
 			p.reject(path, err)
 		}
 	}
-}
-
-// startFetch returns the running fetch, which it starts if there is none.
-func (p *Provider) startFetch() *fetch {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.fetch != nil {
-		return p.fetch
-	}
-	f := &fetch{changed: make(chan struct{}), done: make(chan struct{})}
-	if p.life.Err() != nil {
-		f.err = unavailable(errClosed)
-		close(f.done)
-		return f
-	}
-	p.fetch = f
-	p.work.Go(func() {
-		err := p.sync(p.life, firstSync, func(progress Progress) {
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			close(f.changed)
-			f.progress, f.changed = progress, make(chan struct{})
-		})
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.fetch, f.err, p.nextCheck = nil, err, time.Now().Add(checkEvery)
-		close(f.done)
-	})
-	return f
-}
-
-func firstSync(ctx context.Context, j *job) error {
-	// The process that held the lock may have done the work.
-	if current, err := j.open(); err == nil && (j.release == "" || current.fits(j.release)) {
-		return nil
-	}
-	return j.syncNPM(ctx)
-}
-
-func (p *Provider) await(ctx context.Context, f *fetch, report func(Progress)) error {
-	var reported Progress
-	for {
-		p.mu.Lock()
-		progress, changed := f.progress, f.changed
-		p.mu.Unlock()
-		if report != nil && progress != reported {
-			report(progress)
-			reported = progress
-		}
-		select {
-		case <-changed:
-		case <-f.done:
-			return f.err
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-// checkRelease looks in the background whether the instance runs the release that the catalogue describes.
-func (p *Provider) checkRelease(current *opened) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.askRelease == nil || !p.cache.configured || p.life.Err() != nil || time.Now().Before(p.nextCheck) {
-		return
-	}
-	p.nextCheck = time.Now().Add(checkEvery)
-	p.work.Go(func() {
-		release := p.readRelease(p.life)
-		if release == "" || current.fits(release) && p.cache.choice(p.cache.own) == current.slot {
-			return
-		}
-		err := (&job{Provider: p, release: release}).run(p.life, follow)
-		if err != nil && p.life.Err() == nil && !current.fits(release) {
-			p.log.Warn("the node catalogue does not match the instance", "catalogue", current.Info().String(), "n8n", release, "cause", err)
-		}
-	})
-}
-
-// readRelease returns the instance's n8n version, or "" if it cannot be had.
-func (p *Provider) readRelease(ctx context.Context) string {
-	if p.askRelease == nil {
-		return ""
-	}
-	ctx, cancel := context.WithTimeout(ctx, releaseTimeout)
-	defer cancel()
-	var release string
-	err := problem.Guard(p.log, func() (err error) {
-		release, err = p.askRelease(ctx)
-		return err
-	})
-	if err != nil || !validVersion(release) {
-		p.log.Debug("the instance's n8n release is unknown", "answer", release, "cause", err)
-		return ""
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.release = release
-	return release
 }

@@ -104,7 +104,8 @@ func locate(path string) (file, modules string, err error) {
 	if err != nil || !info.IsDir() {
 		return path, "", err
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return "", "", err
 	}
 	const types = "n8n/public/types"

@@ -81,8 +81,10 @@ type verifiedList struct {
 
 // take skips an entry that cannot be used: one author's mistake must not cost the whole list.
 func (l *verifiedList) take(entry *jsontree.Value) {
-	full, description := entry.Get("name").Str(), entry.Get("nodeDescription")
-	name, bare := cmp.Or(entry.Get("packageName").Str(), catalog.PackageName(full)), catalog.BareName(full)
+	full := entry.Get("name").Str()
+	description := entry.Get("nodeDescription")
+	name := cmp.Or(entry.Get("packageName").Str(), catalog.PackageName(full))
+	bare := catalog.BareName(full)
 	if !communityName(name) || !usable(bare, description) || l.seen[name+"."+bare] {
 		return
 	}
@@ -91,7 +93,8 @@ func (l *verifiedList) take(entry *jsontree.Value) {
 	if listed == nil {
 		listed = &verifiedPackage{Package: nodepack.Package{Name: name, Version: entry.Get("npmVersion").Str(), Author: entry.Get("authorName").Str()}}
 		listed.Downloads, _ = entry.Get("numberOfDownloads").Int()
-		l.byName[name], l.packages = listed, append(l.packages, listed)
+		l.byName[name] = listed
+		l.packages = append(l.packages, listed)
 	}
 	listed.Package.Nodes = append(listed.Package.Nodes, nodepack.Node{Description: description.Set("name", text(bare))})
 }

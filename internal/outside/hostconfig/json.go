@@ -51,7 +51,8 @@ func (jsonSyntax) set(text []byte, path []string, value any) ([]byte, error) {
 	if err != nil {
 		return nil, errors.New("it is not valid JSON")
 	}
-	at, depth := &root, 0
+	at := &root
+	depth := 0
 	for ; depth < len(path); depth++ {
 		next := member(at, path[depth])
 		if next == nil {

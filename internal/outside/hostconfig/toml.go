@@ -15,7 +15,8 @@ import (
 type tomlSyntax struct{}
 
 func (tomlSyntax) decode(text []byte) (root map[string]any, err error) {
-	if err = toml.Unmarshal(text, &root); err == nil {
+	err = toml.Unmarshal(text, &root)
+	if err == nil {
 		return root, nil
 	}
 	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {

@@ -184,7 +184,8 @@ func (a *Account) describeIssuer(ctx context.Context, named []string) (*oauthex.
 	if s.TokenURL != "" {
 		return &oauthex.AuthServerMeta{TokenEndpoint: s.TokenURL}, nil
 	}
-	issuer, client := s.Issuer, direct
+	issuer := s.Issuer
+	client := direct
 	isConfigured := func(other string) bool { return strings.TrimSuffix(other, "/") == strings.TrimSuffix(s.Issuer, "/") }
 	if issuer == "" {
 		issuer = named[0]

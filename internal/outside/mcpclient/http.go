@@ -32,7 +32,8 @@ func (s *Session) reach(server Server) (release func(), err error) {
 	if server.Transport == SSE || server.Transport == "" && strings.HasSuffix(strings.TrimRight(home.Path, "/"), "/sse") {
 		transport = &mcp.SSEClientTransport{Endpoint: server.URL, HTTPClient: client, MaxEventSize: maxEvent}
 	}
-	if s.conn, err = transport.Connect(s.life); err != nil {
+	s.conn, err = transport.Connect(s.life)
+	if err != nil {
 		base.CloseIdleConnections()
 		return nil, err
 	}

@@ -38,7 +38,9 @@ func Named(entries *jsontree.Value, name string) *jsontree.Value {
 // List fetches every page. It returns the first page's result, such as {"tools":[…]}, with the entries of all and no cursor.
 func (s *Session) List(ctx context.Context, method string) (*jsontree.Value, error) {
 	var whole, params *jsontree.Value
-	key, seen, total := ListKey(method), map[string]bool{}, 0
+	key := ListKey(method)
+	seen := map[string]bool{}
+	total := 0
 	for range maxPages {
 		page, size, err := s.request(ctx, method, params)
 		if err != nil {

@@ -107,7 +107,8 @@ func (s *Session) request(ctx context.Context, method string, params *jsontree.V
 	}
 	number := s.lastID.Add(1)
 	id, _ := jsonrpc.MakeID(float64(number)) // any number will do
-	answer, failed := make(chan *jsonrpc.Response, 1), make(chan error, 1)
+	answer := make(chan *jsonrpc.Response, 1)
+	failed := make(chan error, 1)
 	s.waiting.Store(id, answer)
 	defer s.waiting.Delete(id)
 

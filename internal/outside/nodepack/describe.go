@@ -93,7 +93,8 @@ func describe(tarball io.Reader) (*Package, error) {
 		return nil, fmt.Errorf("its descriptions cannot be read: %.300q", err.Error())
 	}
 	readme := all[readmeFile]
-	pkg.Name, pkg.Version = manifest.Get("name").Str(), manifest.Get("version").Str()
+	pkg.Name = manifest.Get("name").Str()
+	pkg.Version = manifest.Get("version").Str()
 	pkg.Author, _, _ = strings.Cut(cmp.Or(manifest.Get("author", "name").Str(), manifest.Get("author").Str()), " <")
 	pkg.Readme = strings.ToValidUTF8(readme[:min(len(readme), maxReadme)], "")
 	return &pkg, nil

@@ -57,7 +57,10 @@ func Read(ctx context.Context, tarball io.Reader, timeout time.Duration) (*Packa
 	}
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, self, childFlag, timeout.String()) //nolint:gosec // this program itself
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = tarball, &stdout, &stderr, []string{}
+	cmd.Stdin = tarball
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.Env = []string{}
 	if err := cmd.Run(); err != nil {
 		cause, _, _ := strings.Cut(stderr.String(), "\n")
 		return nil, cmp.Or(ctx.Err(), errors.New(cmp.Or(cause, err.Error())))
@@ -91,7 +94,8 @@ func watch(timeout time.Duration) {
 	debug.SetMemoryLimit(maxMemory / 2) // garbage must not count
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for deadline := time.Now().Add(timeout); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
-		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > maxMemory {
+		metrics.Read(samples)
+		if samples[0].Value.Uint64()-samples[1].Value.Uint64() > maxMemory {
 			exitOn(fmt.Errorf("it needs more than %d MB of memory", maxMemory>>20))
 		}
 	}
