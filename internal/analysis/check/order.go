@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
 
@@ -87,24 +88,42 @@ func (g *graph) findAncestors() {
 }
 
 // hosts returns the nodes of the main flow in whose turn n runs: n itself, or those that a sub-node is
-// attached to, directly or through other sub-nodes.
+// attached to, directly or through other sub-nodes. There is always one: a sub-node in a ring that
+// serves no other node is its own host.
 func (n *node) hosts() []*node {
+	// Most sub-nodes serve one node, and to follow those takes no record of the way. Only a ring comes to the limit.
+	last := n
+	for steps := 0; len(last.out) == 1 && last.isAttached() && steps < workflow.MaxNodes; steps++ {
+		last = last.out[0].to
+	}
+	if !last.isAttached() {
+		return []*node{last}
+	}
 	var hosts []*node
-	for queue, i := []*node{n}, 0; i < len(queue); i++ {
-		attached := false
-		for _, l := range queue[i].out {
-			if l.Type != workflow.Main {
-				attached = true
-				if !slices.Contains(queue, l.to) {
-					queue = append(queue, l.to)
-				}
-			}
-		}
-		if !attached {
-			hosts = append(hosts, queue[i])
+	for at := range walk.From([]*node{last}, (*node).attachedTo) {
+		if !at.isAttached() {
+			hosts = append(hosts, at)
 		}
 	}
+	if hosts == nil {
+		return []*node{n}
+	}
 	return hosts
+}
+
+// isAttached reports whether the node serves another as its sub-node.
+func (n *node) isAttached() bool {
+	return slices.ContainsFunc(n.out, func(l *link) bool { return l.Type != workflow.Main })
+}
+
+// attachedTo lists the nodes that n serves as a sub-node.
+func (n *node) attachedTo() (served []*node) {
+	for _, l := range n.out {
+		if l.Type != workflow.Main {
+			served = append(served, l.to)
+		}
+	}
+	return served
 }
 
 // markReachable notes the nodes that can run: those that a start leads to, and the sub-nodes of these.

@@ -24,7 +24,7 @@ var constantCondition = &Rule{
 		}
 	},
 	node: func(p *pass, n *node) {
-		if n.isBuiltIn("switch") && n.config.Value("options", "allMatchingOutputs").Absent() {
+		if n.isBuiltIn("switch") && !truthy(n.config.Value("options", "allMatchingOutputs")) {
 			p.checkRuleOrder(n)
 		}
 	},

@@ -98,7 +98,7 @@ func isTimeZone(name string) bool {
 	}, name)
 	for _, spelling := range []string{name, capitalised, strings.ToUpper(name)} {
 		if _, err := time.LoadLocation(spelling); err == nil {
-			realZones.Store(spelling, true)
+			realZones.Store(strings.Clone(spelling), true) // a parsed string would keep its whole workflow in memory
 			return true
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
-	_ "time/tzdata" // Windows and small containers have no zone files
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
@@ -29,7 +27,7 @@ var settingForms = map[string]settingForm{
 
 var workflowSetting = &Rule{
 	Code: "workflow-setting", Severity: Error, Area: Structure, Profile: Minimal,
-	Doc: "n8n's API refuses a setting that it does not know or a value of the wrong kind, and with a time zone that does not exist, schedules and dates fail. " +
+	Doc: "n8n's API refuses a setting that it does not know or a value of the wrong kind. " +
 		"A name that is like no known one is a warning, as a newer n8n may have it.",
 	workflow: func(p *pass) {
 		for key, value := range p.workflow.Settings().Members() {
@@ -53,13 +51,6 @@ var workflowSetting = &Rule{
 				f := p.report(nil, path, "%s must be %s, but is %s.", key, form.kind, show(value))
 				if meant := respell(value, form.kind); meant != nil {
 					f.fix(High, changeSetting(key, meant))
-				}
-			case key == "timezone":
-				zone := value.Str()
-				if _, err := time.LoadLocation(zone); err != nil {
-					// JavaScript also takes offsets, some abbreviations, and names in any case.
-					p.report(nil, path, "%s is not the name of a time zone.", quote(zone)).
-						advise(`Write one such as "America/New_York".`).warnIf(zone == strings.ToUpper(zone) || zone == strings.ToLower(zone))
 				}
 			}
 		}

@@ -55,3 +55,10 @@ func TestWarningsOfOneCauseAreFoldedExceptInTheStrictProfile(t *testing.T) {
 		t.Errorf("in the strict profile:%s", spell(each))
 	}
 }
+
+func TestAWrongTimeZoneIsOneFinding(t *testing.T) {
+	wf := build(t, `{"nodes": [{"name": "Timer", "type": "n8n-nodes-base.scheduleTrigger"}], "connections": {}, "settings": {"timezone": "Europe/Munich"}}`)
+	if errors := run(t, wf, check.Options{}).Errors(); len(errors) != 1 || errors[0].Code != "time-zone" {
+		t.Error(spell(errors))
+	}
+}
