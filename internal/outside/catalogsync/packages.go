@@ -3,7 +3,6 @@ package catalogsync
 import (
 	"archive/tar"
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -15,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/textfile"
 )
 
 const (
@@ -156,14 +156,14 @@ func readInstalled(ctx context.Context, folder string) (*nodePackage, error) {
 }
 
 func readJSON(r io.Reader) (*jsontree.Value, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFile+1))
+	data, err := io.ReadAll(io.LimitReader(textfile.Stream(r), maxFile+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(data) > maxFile {
 		return nil, fmt.Errorf("it is larger than %d MB", maxFile>>20)
 	}
-	return jsontree.Parse(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")))
+	return jsontree.Parse(data)
 }
 
 func readJSONFile(file string) (*jsontree.Value, error) {

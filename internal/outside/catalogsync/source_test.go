@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/outside/catalogsync"
 )
@@ -117,5 +119,21 @@ func TestUpgradeEndsExactnessButKeepsPrivateNodes(t *testing.T) {
 				t.Errorf("types %v, credentials %v", c.Types(), c.CredentialNames())
 			}
 		})
+	}
+}
+
+// Windows PowerShell saves a download that is redirected to a file in this way.
+func TestNodesInUTF16AreRead(t *testing.T) {
+	withoutNPM(t)
+	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(privateNodes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := filepath.Join(t.TempDir(), "nodes.json")
+	write(t, file, saved)
+	p := provider(t, t.TempDir(), instance, "1.0.0")
+	syncFrom(t, p, catalogsync.Path(file))
+	if get(t, p).Type("CUSTOM.ledger") == nil {
+		t.Error("the private node is missing")
 	}
 }
