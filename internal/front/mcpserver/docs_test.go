@@ -1,6 +1,7 @@
 package mcpserver_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,4 +26,15 @@ A failure of any tool sets ~isError~ and is ~{success: false, code, error, hint,
 
 func TestDocsListEveryTool(t *testing.T) {
 	golden.Check(t, "../../../docs/reference/tools.md", strings.ReplaceAll(toolsPreface, "~", "`")+strings.TrimSuffix(mcpserver.Reference(mcpserver.Tools()), "\n"))
+}
+
+func TestAToolsDocumentationNamesBatchJustIfTheToolTakesIt(t *testing.T) {
+	for tool, takes := range map[string]bool{
+		"n8n_publish_workflow": true, "n8n_delete_workflow": true, "n8n_get_workflow": false, "execute_operation": false,
+	} {
+		about := mcpserver.Reference(slices.DeleteFunc(mcpserver.Tools(), func(t *mcpserver.Tool) bool { return t.Name != tool }))
+		if strings.Contains(about, "- `batch` (string)") != takes {
+			t.Errorf("%s", about)
+		}
+	}
 }

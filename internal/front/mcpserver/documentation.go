@@ -63,17 +63,20 @@ func Reference(tools []*Tool) string {
 
 func describeTool(out *strings.Builder, t *Tool) {
 	fmt.Fprintf(out, "## %s\n\n%s\n\nEffect: %s.\n\n", t.Name, t.Description, t.Effect)
-	describeFields(out, t.Handler.arguments, "")
+	describeFields(out, t.Handler.arguments.fields, "")
+	if t.acceptsBatch() {
+		describeFields(out, []*field{batchArgument}, "")
+	}
 	out.WriteString("\n")
 }
 
-func describeFields(out *strings.Builder, s *shape, prefix string) {
-	for _, f := range s.fields {
+func describeFields(out *strings.Builder, fields []*field, prefix string) {
+	for _, f := range fields {
 		if f.hidden {
 			continue
 		}
 		if len(f.fields) > 0 {
-			describeFields(out, f.shape, prefix+f.name+".")
+			describeFields(out, f.fields, prefix+f.name+".")
 			continue
 		}
 		facts := f.kind

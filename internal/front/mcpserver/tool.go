@@ -34,7 +34,8 @@ type Tool struct {
 	RareArguments []string
 	// ForTeams tools are listed for a team caller even without a registry.
 	ForTeams bool
-	// Batches is set if the schema lists the argument batch. Every tool that changes an instance accepts it.
+	// Batches is set if the schema lists the argument batch, for which a list has little room.
+	// Each tool that acceptsBatch takes it all the same, and its documentation says so.
 	Batches bool
 	// Outside is set where a call can reach beyond n8n, though its Effect is not Run.
 	Outside bool
