@@ -13,10 +13,12 @@ import (
 	"time"
 )
 
-// A feature is repeated until it has had this much time, or this many rounds.
 const (
+	// A feature is repeated until it has had this much time, with what comes before each round, or this many rounds.
 	surveyTime   = 300 * time.Millisecond
 	surveyRounds = 15
+	// longRound is so long that warming up is a small part of it.
+	longRound = 4 * time.Second
 )
 
 // measurement is what one round of a feature takes.
@@ -50,22 +52,23 @@ func BenchmarkSurvey(b *testing.B) {
 
 func ms(d time.Duration) float64 { return 1000 * d.Seconds() }
 
-// measure gives the feature processes of its own. Its first round warms them up, and is not timed.
+// measure gives the feature processes of its own. Its first round warms them up, and counts only if it is a long one.
 func (w *world) measure(b *testing.B, way way) (m measurement) {
 	t := &trial{world: w, b: b}
 	defer t.end()
 	way.start(t)
 	var times []time.Duration
 	for spent := time.Duration(0); spent < surveyTime && t.round <= surveyRounds; t.round++ {
+		began := time.Now()
 		if way.before != nil {
 			way.before(t)
 		}
 		w.fake.ForgetRequests()
 		used, start := t.processorTime(), time.Now()
 		way.run(t)
-		if took := time.Since(start); t.round > 0 {
+		if took := time.Since(start); t.round > 0 || took > longRound {
 			times = append(times, took)
-			spent += took
+			spent += time.Since(began)
 			m.processor += t.processorTime() - used
 		}
 	}
@@ -158,7 +161,7 @@ func (t *trial) shell(line, want string) string {
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
-	// Memory can be read only while the command runs, so that is done in the round that is not timed.
+	// Memory can be read only while the command runs, so that is done only in the first round.
 	for t.round == 0 && len(ended) == 0 {
 		t.notePeak(cmd)
 		time.Sleep(time.Millisecond)
