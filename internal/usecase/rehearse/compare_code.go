@@ -1,7 +1,6 @@
 package rehearse
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/dop251/goja/ast"
@@ -12,12 +11,13 @@ import (
 
 // Scenarios show what code does with any value: reading fields, joining texts, building objects and going through
 // lists. All else may act only on values that no scenario has, as trim does, or a test for one customer's name.
+// So it also counts where the result of such a piece goes, and when it acts.
 
 // codeTerms collects the terms of one script.
 type codeTerms struct {
 	*speller
 	terms []term
-	// done stands for the guarded statements so far, as a later one may undo an earlier.
+	// done stands for the statements so far. One that changes a value unseen may undo them, or come too late for them.
 	done form
 }
 
@@ -61,12 +61,17 @@ func (c *codeTerms) statements(g guard, list []ast.Statement) (leaves bool) {
 }
 
 func (c *codeTerms) statement(g guard, statement ast.Statement) (leaves bool) {
+	c.done = joined("then", c.done, g.over(c.of(statement)))
 	switch n := statement.(type) {
 	case *ast.ReturnStatement:
 		if len(g) > 0 {
 			c.add(n, c.cases(g, n.Argument)...)
-		} else {
-			js.Walk(n, c.visit)
+			return true
+		}
+		js.Walk(n, c.visit)
+		// The values of a choice are terms already, each under its guard.
+		if _, isChoice := n.Argument.(*ast.ConditionalExpression); !isChoice && c.of(n.Argument).computed {
+			c.add(n, c.of(n))
 		}
 		return true
 	case *ast.ThrowStatement, *ast.BranchStatement:
@@ -76,24 +81,32 @@ func (c *codeTerms) statement(g guard, statement ast.Statement) (leaves bool) {
 		// A variable's value is part of the form of whatever uses it.
 		js.Walk(n, c.visit)
 	case *ast.SwitchStatement, *ast.TryStatement:
-		c.addInOrder(g, n)
+		c.add(n, c.done)
 	default:
-		if len(g) > 0 {
-			c.addInOrder(g, n)
-		} else {
+		done := c.done
+		if len(g) == 0 {
 			js.Walk(n, c.visit)
+		}
+		if len(g) > 0 || c.changesByOperation(n) {
+			c.add(n, done)
 		}
 	}
 	return false
 }
 
-func (c *codeTerms) addInOrder(g guard, n ast.Statement) {
-	c.done = joined("then", c.done, g.over(c.of(n)))
-	c.add(n, c.done)
+// changesByOperation reports whether a statement sorts, deletes, assigns a result or the like.
+func (c *codeTerms) changesByOperation(statement ast.Statement) bool {
+	n, isExpression := statement.(*ast.ExpressionStatement)
+	if !isExpression || c.script.Template != "" && n.Expression == c.script.Expression() {
+		return false
+	}
+	if call, isCall := n.Expression.(*ast.CallExpression); isCall {
+		if _, on := methodOf(call); c.of(on).text == "console" {
+			return false
+		}
+	}
+	return c.of(n).computed
 }
-
-// listMethods only go through a list or build one.
-var listMethods = []string{"map", "forEach", "push"}
 
 func (c *codeTerms) visit(part ast.Node) (descend bool) {
 	if ref, isNamed := c.named[part]; isNamed {
@@ -110,12 +123,14 @@ func (c *codeTerms) visit(part ast.Node) (descend bool) {
 	case *ast.ConditionalExpression:
 		c.add(n, c.cases(nil, n)...)
 		return false
+	case *ast.ObjectLiteral:
+		c.overrides(n)
 	case *ast.PropertyKeyed:
-		c.add(n, placed(c.of(n.Key), c.decisions(n.Value))...)
+		c.add(n, placed(c.of(n.Key), c.partsOf(n.Value))...)
 	case *ast.PropertyShort:
-		c.add(n, placed(textForm(n.Name.Name.String()), c.decisions(&n.Name))...)
+		c.add(n, placed(textForm(n.Name.Name.String()), c.partsOf(&n.Name))...)
 	case *ast.AssignExpression:
-		c.add(n, placed(c.of(n.Left), c.decisions(n.Right))...)
+		c.add(n, placed(c.of(n.Left), c.partsOf(n.Right))...)
 	case *ast.ForOfStatement:
 		c.goesThrough(n.Source)
 	case *ast.ForInStatement:
@@ -126,7 +141,7 @@ func (c *codeTerms) visit(part ast.Node) (descend bool) {
 			c.add(n, joined("?.", c.of(n)))
 		}
 	default:
-		if c.isOperation(part) {
+		if c.isOperation(part, c.of(part)) {
 			c.add(part, c.of(part))
 		} else if call, isCall := part.(*ast.CallExpression); isCall {
 			if method, list := methodOf(call); method == "map" || method == "forEach" {
@@ -144,56 +159,93 @@ func (c *codeTerms) goesThrough(list ast.Expression) {
 	}
 }
 
-// placed ties decisions to the field that they go to. Two that come out alike on all samples could change places unseen.
-func placed(field form, decisions []form) []form {
-	if len(decisions) == 0 {
-		return nil
+// overrides notes each spread and each computed key with the fields before it, which only real data may have too.
+func (c *codeTerms) overrides(object *ast.ObjectLiteral) {
+	var earlier []form
+	for _, property := range object.Value {
+		key, isOpen := c.of(property), true
+		switch p := property.(type) {
+		case *ast.PropertyShort:
+			key, isOpen = textForm(p.Name.Name.String()), false
+		case *ast.PropertyKeyed:
+			key, isOpen = c.of(p.Key), p.Computed
+		}
+		if isOpen && (len(earlier) > 0 || key.computed) {
+			c.add(object, joined("over", append([]form{key}, sortedForms(earlier)...)...))
+		}
+		earlier = append(earlier, key)
 	}
-	return []form{joined(":", append([]form{field}, decisions...)...)}
 }
 
-// decisions lists those in a value, which may be a text that is put together.
-func (s *speller) decisions(value ast.Node) (all []form) {
+// placed ties decisions and results to the field that they go to, and to their places in its text. Two that come out
+// alike on all samples could change places unseen.
+func placed(field form, parts []form) []form {
+	for len(parts) > 0 && !parts[len(parts)-1].mayMislead() {
+		parts = parts[:len(parts)-1]
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return []form{joined(":", append([]form{field}, parts...)...)}
+}
+
+// partsOf is a value, or the values in it if it is a text that is put together. Those that scenarios show are all alike.
+func (s *speller) partsOf(value ast.Node) (all []form) {
 	js.Walk(value, func(part ast.Node) bool {
-		if !s.of(part).decides {
-			return false
-		}
 		_, isName := part.(*ast.Identifier)
-		inParts := !isName && s.joinsTexts(part)
-		if !inParts {
+		switch {
+		case !isName && s.joinsTexts(part):
+			return true
+		case s.of(part).mayMislead():
 			all = append(all, s.of(part))
+		case !s.joinsTexts(part):
+			all = append(all, form{text: "value"})
 		}
-		return inParts
+		return false
 	})
 	return all
 }
 
-func (c *codeTerms) isOperation(part ast.Node) bool {
+// isOperation takes a piece of code with its form.
+func (s *speller) isOperation(part ast.Node, f form) bool {
 	switch n := part.(type) {
 	case *ast.CallExpression:
 		method, on := methodOf(n)
-		takesInput := c.of(on).text == "$input" && (method == "all" || method == "first" && c.script.Template == "")
-		return !takesInput && !slices.Contains(listMethods, method) && c.of(n).text != blurredForm && !c.onlyWritesJSON(n)
+		takesInput := s.of(on).text == "$input" && (method == "all" || method == "first" && s.script.Template == "")
+		return !takesInput && !s.onlyLists(n) && f.text != blurredForm && !s.onlyWritesJSON(n)
 	case *ast.BinaryExpression:
-		return !c.joinsTexts(n)
+		return !s.joinsTexts(n)
 	case *ast.BracketExpression:
 		_, byName := n.Member.(*ast.StringLiteral)
-		return !byName && c.of(n).text != blurredForm
+		return !byName && f.text != blurredForm
 	case *ast.UnaryExpression, *ast.NewExpression, *ast.AwaitExpression:
 		return true
 	}
 	return false
 }
 
-func (c *codeTerms) onlyWritesJSON(call *ast.CallExpression) bool {
-	return c.of(call.Callee).text == "JSON.stringify" && len(call.ArgumentList) == 1
+// onlyLists reports whether a call only goes through a list or builds one. One such as map(Number) does more.
+func (s *speller) onlyLists(call *ast.CallExpression) bool {
+	method, _ := methodOf(call)
+	if method == "push" || len(call.ArgumentList) == 0 {
+		return method == "push"
+	}
+	switch call.ArgumentList[0].(type) {
+	case *ast.ArrowFunctionLiteral, *ast.FunctionLiteral:
+		return method == "map" || method == "forEach"
+	}
+	return false
+}
+
+func (s *speller) onlyWritesJSON(call *ast.CallExpression) bool {
+	return s.of(call.Callee).text == "JSON.stringify" && len(call.ArgumentList) == 1
 }
 
 func (s *speller) joinsTexts(e ast.Node) bool {
 	sum, isBinary := e.(*ast.BinaryExpression)
 	if !isBinary {
 		_, isTemplate := e.(*ast.TemplateLiteral)
-		return isTemplate || strings.HasPrefix(s.of(e).text, `"`) && !s.of(e).decides
+		return isTemplate || strings.HasPrefix(s.of(e).text, `"`) && !s.of(e).mayMislead()
 	}
 	return sum.Operator == token.PLUS && (s.joinsTexts(sum.Right) || s.joinsTexts(sum.Left))
 }

@@ -21,6 +21,8 @@ type form struct {
 	text string
 	// decides is set if it may have one value on all samples and another on real data, as a comparison may.
 	decides bool
+	// computed is set if it stems from an operation, which may leave all samples as they are, as trim does.
+	computed bool
 }
 
 // The forms of a node's input item, and of any value of a named node where those are not told apart.
@@ -37,6 +39,7 @@ func joined(operation string, parts ...form) form {
 	for i, part := range parts {
 		texts[i] = part.text
 		f.decides = f.decides || part.decides
+		f.computed = f.computed || part.computed
 	}
 	f.text = operation + "(" + strings.Join(texts, ",") + ")"
 	if len(f.text) > longest {
@@ -45,13 +48,25 @@ func joined(operation string, parts ...form) form {
 	return f
 }
 
-func (f form) deciding() form { return form{f.text, true} }
+func (f form) deciding() form {
+	f.decides = true
+	return f
+}
+
+// spelled is the form with another text.
+func (f form) spelled(text string) form {
+	f.text = text
+	return f
+}
+
+// mayMislead reports whether scenarios may fail to tell the form from another.
+func (f form) mayMislead() bool { return f.decides || f.computed }
 
 func (f form) negated() form {
 	if plain, isNegated := strings.CutPrefix(f.text, "not "); isNegated {
-		return form{plain, true}
+		return f.spelled(plain).deciding()
 	}
-	return form{"not " + f.text, true}
+	return f.spelled("not " + f.text).deciding()
 }
 
 func textForm(text string) form { return form{text: strconv.Quote(text)} }
@@ -195,6 +210,9 @@ func (s *speller) of(n ast.Node) form {
 	f, known := s.forms[n]
 	if !known && n != nil {
 		f = s.spell(n)
+		// Each field of an object answers for its own value.
+		_, isObject := n.(*ast.ObjectLiteral)
+		f.computed = !isObject && (f.computed || s.isOperation(n, f))
 		s.forms[n] = f
 	}
 	return f
@@ -274,7 +292,7 @@ func (s *speller) member(of form, name string) form {
 	case name == "json" && isInputItem:
 		return form{text: inputForm}
 	}
-	return form{of.text + "." + name, of.decides}
+	return of.spelled(of.text + "." + name)
 }
 
 func (s *speller) indexed(of form, index ast.Expression) form {
@@ -308,7 +326,7 @@ func (s *speller) call(n *ast.CallExpression) form {
 		if target.text == blurredForm {
 			return target
 		}
-		return form{target.text + "." + method + "()", target.decides}
+		return target.spelled(target.text + "." + method + "()")
 	}
 	f := joined("call "+method, append([]form{target}, s.each(n.ArgumentList)...)...)
 	f.decides = f.decides || slices.Contains(testers, method)

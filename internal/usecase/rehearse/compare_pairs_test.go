@@ -162,6 +162,32 @@ func changesAtADistance() map[string][]string {
 	}
 }
 
+// changesOfFlow keep every operation, and change where its result goes or when it acts.
+func changesOfFlow() map[string][]string {
+	const cleaned = "const clean = o.code.replaceAll('~', '');\n"
+	return map[string][]string{
+		"a default that wins":       computing("return [{«role: 'user', ...o.profile¦...o.profile, role: 'user'»}]"),
+		"two spreads swapped":       computing("return [{...o.«own¦usual», ...o.«usual¦own»}]"),
+		"a computed key that wins":  computing("return [{«role: 'user', [o.key]: 1¦[o.key]: 1, role: 'user'»}]"),
+		"a result that is not used": computing(cleaned + "return [{code: «clean¦o.code»}]"),
+		"a result in a text":        computing(cleaned + "return [{text: `Code ${«clean¦o.code»} for ${clean}`}]"),
+		"a text with one result":    computing(cleaned + "return [{text: `Code ${«clean¦o.code»} for ${«o.code¦clean»}`}]"),
+		"a result in a list":        computing(cleaned + "return [{codes: [«clean, o.code¦o.code, clean»]}]"),
+		"a result that is pushed":   computing(cleaned + "const codes = [];\ncodes.push(«clean¦o.code»);\nreturn [{codes}]"),
+		"a result of a callback":    computing(cleaned + "return [{codes: [1].map(n => «clean¦o.code»)}]"),
+		"a result that is assigned": computing(cleaned + "const out = {};\nout.code = «clean¦o.code»;\nreturn [out]"),
+		"a result that is spread":   computing("const first = o.rows.at(0), last = o.rows.at(-1);\nreturn [{...«first¦last», n: o.rows.length}]"),
+		"a callback by its name":    computing("return [{names: o.rows.map(row => row.name).map(«encodeURI¦String»)}]"),
+		"a rare change too late":    computing("let to = 'a';\n«const kept = to;¦»\nif (o.x + o.y === 'p') to = 'b';\n«¦const kept = to;»\nreturn [{kept}]"),
+		"a list that is not used":   computing("const all = $input.all(), few = all.slice(0, 500);\nreturn «few¦all»"),
+		"results swapped":           hooked(setStep("Set", "«a¦b» string ={{ $json.body.code.replaceAll('~', '') }}", "«b¦a» string ={{ $json.body.code }}"), sendItem),
+		"parts of a text swapped":   telling("={{ $json.body.code«.replaceAll('~', '')¦» }} was {{ $json.body.code«¦.replaceAll('~', '')» }}"),
+		"a copy before a change":    computing("let code = o.code;\n«const kept = code;¦»\ncode = code.replaceAll('~', '');\n«¦const kept = code;»\nreturn [{kept}]"),
+		"a field before an assign":  computing("const user = {};\n«user.role = 'user';¦»\nObject.assign(user, o.profile);\n«¦user.role = 'user';»\nreturn [user]"),
+		"a copy before a deletion":  computing("const {user} = o;\n«const sent = {...user};¦»\ndelete user['pass' + 'word'];\n«¦const sent = {...user};»\nreturn [{sent, id: user.id}]"),
+	}
+}
+
 func changesOfOrderAndName() map[string][]string {
 	const goOn = `"onError":"continueRegularOutput"`
 	check, charge := getStep("Check", "https://api.test/balance"), postStep("Charge", "https://api.test/charges", "{}")
@@ -183,7 +209,7 @@ func renamed(s step, name string) step {
 }
 
 func TestNoChangeThatIsEasyToMissIsTheSame(t *testing.T) {
-	for _, pairs := range []map[string][]string{changesInCode(), changesInSettings(), changesAtADistance(), changesOfOrderAndName()} {
+	for _, pairs := range []map[string][]string{changesInCode(), changesInSettings(), changesAtADistance(), changesOfFlow(), changesOfOrderAndName()} {
 		for name, flows := range pairs {
 			t.Run(name, func(t *testing.T) {
 				if c := comparedPair(t, flows...); c.Result == rehearse.Same {
@@ -207,6 +233,9 @@ func TestWhatIsOnlyWrittenDifferentlyIsTheSame(t *testing.T) {
 		"an if for a choice":   computing("«return o.vip ? [{to: 'a'}] : [{to: 'b'}]¦if (!o.vip) { return [{to: 'b'}] } return [{to: 'a'}]»"),
 		"a template":           computing("return [{text: «'Hi ' + o.name¦`Hi ${o.name}`»}]"),
 		"a loop for a map":     computing("«return o.rows.map(row => ({id: row.id}))¦const all = []; for (const row of o.rows) all.push({id: row.id}); return all»"),
+		"fields in turn":       computing("return [{...o, «a: o.a.trim(), b: o.b * 2¦b: o.b * 2, a: o.a.trim()»}]"),
+		"a result with a name": computing("«return [{sum: o.price * o.count}]¦const sum = o.price * o.count; return [{sum}]»"),
+		"a loop that computes": computing("«return o.rows.map(row => ({n: row.n * 2}))¦const all = []; for (const row of o.rows) all.push({n: row.n * 2}); return all»"),
 		"a text in two parts":  telling("«={{ 'Hi ' + ($json.body.name ?? 'you') }}¦=Hi {{ $json.body.name ?? 'you' }}»"),
 		"a renamed source":     hooked(setStep("«Set¦Fields»", "name string ={{ $json.body.name }}"), slackStep("Tell", "={{ $('«Set¦Fields»').item.json.name ?? 'you' }}")),
 		"a renamed field":      hooked(setStep("Set", "«a¦who» string ={{ $json.body.name }}"), slackStep("Tell", "=Hi {{ $json.«a¦who» }}")),

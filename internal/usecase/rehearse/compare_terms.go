@@ -41,8 +41,8 @@ func (s *side) readTerms(n *node, isNew bool) []term {
 		return nil
 	}
 	all := n.handlingTerms()
-	// expressions has the forms of the parts of each parameter, and decided those of the decisions in them.
-	expressions, decided := map[string][]form{}, map[string][]form{}
+	// expressions has the forms of the parts of each parameter, and values those of the values that they put into its text.
+	expressions, values := map[string][]form{}, map[string][]form{}
 	for _, script := range n.Scripts {
 		speller := newSpeller(script, s.wording)
 		place := parameterPath(script)
@@ -55,9 +55,11 @@ func (s *side) readTerms(n *node, isNew bool) []term {
 			continue
 		}
 		field := textForm(cmp.Or(script.Owner.Get("name").Str(), script.Path[len(script.Path)-1].Key))
-		for _, decision := range speller.decisions(script.Expression()) {
-			decided[place] = append(decided[place], decision)
-			all = append(all, term{key: placed(field, decided[place])[0].text, code: script.Code})
+		for _, part := range speller.partsOf(script.Expression()) {
+			values[place] = append(values[place], part)
+			if part.mayMislead() {
+				all = append(all, term{key: placed(field, values[place])[0].text, code: script.Code})
+			}
 		}
 	}
 	return slices.Concat(all, n.unreadTerms(expressions), n.settingTerms(expressions, isNew))
