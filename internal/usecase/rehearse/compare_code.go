@@ -70,7 +70,7 @@ func (c *codeTerms) statement(g guard, statement ast.Statement) (leaves bool) {
 		}
 		js.Walk(n, c.visit)
 		// The values of a choice are terms already, each under its guard.
-		if _, isChoice := n.Argument.(*ast.ConditionalExpression); !isChoice && c.of(n.Argument).computed {
+		if _, isChoice := n.Argument.(*ast.ConditionalExpression); !isChoice && !spellsOutFields(n.Argument) && c.of(n.Argument).computed {
 			c.add(n, c.of(n))
 		}
 		return true
@@ -126,7 +126,10 @@ func (c *codeTerms) visit(part ast.Node) (descend bool) {
 	case *ast.ObjectLiteral:
 		c.overrides(n)
 	case *ast.PropertyKeyed:
-		c.add(n, placed(c.of(n.Key), c.partsOf(n.Value))...)
+		// The fields of an item are the same with or without json around them.
+		if c.of(n.Key) != textForm("json") || !spellsOutFields(n.Value) || c.of(n.Value).decides {
+			c.add(n, placed(c.of(n.Key), c.partsOf(n.Value))...)
+		}
 	case *ast.PropertyShort:
 		c.add(n, placed(textForm(n.Name.Name.String()), c.partsOf(&n.Name))...)
 	case *ast.AssignExpression:
@@ -153,8 +156,12 @@ func (c *codeTerms) visit(part ast.Node) (descend bool) {
 }
 
 // goesThrough notes the list of a loop, which is no part of the form of the loop's variable.
+// A list that is worked out may be equal to another on all samples, so it also counts which loop goes through it.
 func (c *codeTerms) goesThrough(list ast.Expression) {
-	if f := c.of(list); f.text != "$input.all()" && f.text != "items" {
+	switch f := c.of(list); {
+	case f.computed:
+		c.add(list, c.done)
+	case f.text != "$input.all()" && f.text != "items":
 		c.add(list, joined("each", f))
 	}
 }
@@ -204,6 +211,15 @@ func (s *speller) partsOf(value ast.Node) (all []form) {
 		return false
 	})
 	return all
+}
+
+// spellsOutFields reports whether a value is written as one object, perhaps in a list, whose fields are terms by themselves.
+func spellsOutFields(value ast.Node) bool {
+	if list, isList := value.(*ast.ArrayLiteral); isList {
+		return len(list.Value) == 1 && spellsOutFields(list.Value[0])
+	}
+	_, isObject := value.(*ast.ObjectLiteral)
+	return isObject
 }
 
 // isOperation takes a piece of code with its form.

@@ -210,9 +210,7 @@ func (s *speller) of(n ast.Node) form {
 	f, known := s.forms[n]
 	if !known && n != nil {
 		f = s.spell(n)
-		// Each field of an object answers for its own value.
-		_, isObject := n.(*ast.ObjectLiteral)
-		f.computed = !isObject && (f.computed || s.isOperation(n, f))
+		f.computed = f.computed || s.isOperation(n, f)
 		s.forms[n] = f
 	}
 	return f
