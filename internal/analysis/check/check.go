@@ -25,6 +25,8 @@ type Options struct {
 	Publishing bool
 	// Target is the major release of n8n that the workflow is to move to, such as 3, or 0 for none.
 	Target int
+	// NoUpgrades spares planning how each outdated node could be upgraded, for a caller that shows no fixes.
+	NoUpgrades bool
 	// Instance is nil unless the workflow is a stored one.
 	Instance *Instance
 	// Tools, which may be nil, is called for each node that calls a tool through the gateway, and for no other.

@@ -18,6 +18,9 @@ var outdatedVersion = &Rule{
 		}
 		path := jsontree.Keys("typeVersion")
 		f := p.report(n, path, "The node is at version %s.", catalog.FormatVersion(n.config.Version)).advise("The current one is %s.", catalog.FormatVersion(current))
+		if p.options.NoUpgrades {
+			return
+		}
 		plan, err := upgrade.Of(p.catalog, p.workflow, n.Node, upgrade.Goal{Exact: true})
 		if err != nil || plan.Node.Type() != n.Type() {
 			f.advise("Before changing it, read get_node in mode breaking.")

@@ -34,3 +34,13 @@ func TestUpgradeGoesOnlyAsFarAsBehaviourIsKept(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOutdatedNodeIsFoundWithoutPlanningItsUpgrade(t *testing.T) {
+	wf := build(t, `{"name": "Fetch", "type": "n8n-nodes-base.httpRequest", "typeVersion": 4.2, "parameters": {"url": "https://a.test"}}`)
+	for _, spared := range []bool{false, true} {
+		found := withCode(run(t, wf, check.Options{Profile: check.Strict, NoUpgrades: spared}), "outdated-version")
+		if len(found) != 1 || (found[0].Fix == nil) != spared {
+			t.Errorf("NoUpgrades %t: %+v", spared, found)
+		}
+	}
+}

@@ -77,7 +77,7 @@ func (r *run) validateWith(only []string, v version, secret func(node, path, mes
 	if len(only) == 0 {
 		return nil
 	}
-	report, err := check.Workflow(r.call.Catalog, v.Workflow, check.Options{Profile: check.Strict, Instance: &r.instance, Only: only})
+	report, err := check.Workflow(r.call.Catalog, v.Workflow, check.Options{Profile: check.Strict, Instance: &r.instance, Only: only, NoUpgrades: true})
 	if err != nil {
 		return err
 	}
