@@ -1,18 +1,19 @@
-// Makes n8n's Workflow of a plan. A comparison or an exploration runs one plan hundreds of times, so what n8n works out
+// Makes n8n's Workflow of a plan. A comparison or an exploration runs one workflow hundreds of times, so what n8n works out
 // from the workflow alone is kept for the next run. Nothing that depends on a run's data is.
 'use strict';
 
 const n8n = require('./n8n');
 
 /**
- * @typedef {object} Known What n8n has worked out for one plan.
+ * @typedef {object} Known What n8n has worked out for one workflow.
+ * @property {unknown[]} descriptions Those of each node, by which it did. A pin can give a node the catalogue's in place of its own.
  * @property {unknown[]} parameters Those of each node, with their defaults.
  * @property {Map<string, any>} links Its answers to questions about the links.
  * @property {Set<string>} ready The starts from which it found no node with a missing or invalid parameter.
  */
 
-/** @type {Map<string, Known>} By the JSON of the workflow and its roles, which name the nodes' descriptions. */
-const plans = new Map();
+/** @type {Map<string, Known>} By the workflow's JSON. */
+const workflows = new Map();
 const maxCharacters = 4 << 20;
 let characters = 0;
 
@@ -22,15 +23,16 @@ const linkQuestions = ['getHighestNode', 'getParentNodes', 'getChildNodes', 'get
 /**
  * @param {string} key
  * @param {any[]} nodes They have their defaults.
+ * @param {unknown[]} descriptions
  */
-function keep(key, nodes) {
+function keep(key, nodes, descriptions) {
   characters += key.length;
   if (characters > maxCharacters) {
-    plans.clear();
+    workflows.clear();
     characters = key.length;
   }
-  const known = { parameters: structuredClone(nodes.map((node) => node.parameters)), links: new Map(), ready: new Set() };
-  plans.set(key, known);
+  const known = { descriptions, parameters: structuredClone(nodes.map((node) => node.parameters)), links: new Map(), ready: new Set() };
+  workflows.set(key, known);
   return known;
 }
 
@@ -73,21 +75,21 @@ function rememberReadiness(execute, { ready }) {
  * @returns {{workflow: any, known: Known}}
  */
 function newWorkflow(plan, nodeTypes) {
-  const key = JSON.stringify([plan.workflow, plan.roles]);
-  let known = plans.get(key);
+  /** @type {any[]} */
+  const nodes = plan.workflow.nodes;
+  const key = JSON.stringify(plan.workflow);
+  const descriptions = nodes.map((node) => nodeTypes.getByNameAndVersion(node.type, node.typeVersion)?.description);
+  let known = workflows.get(key);
+  if (known?.descriptions.some((description, index) => description !== descriptions[index])) known = undefined;
   // n8n leaves the parameters of a node as they are if it is not told the node's type.
   const typesToFillIn = known ? { getByNameAndVersion() {} } : nodeTypes;
   const workflow = new n8n.workflow.Workflow({ ...plan.workflow, active: true, nodeTypes: typesToFillIn });
   workflow.nodeTypes = nodeTypes;
   if (known) {
     // The run gets a copy, as a node or an expression may change parameters in place.
-    const parameters = structuredClone(known.parameters);
-    for (const [index, node] of plan.workflow.nodes.entries()) {
-      node.parameters = parameters[index];
-      nodeTypes.getByNameAndVersion(node.type, node.typeVersion);
-    }
+    for (const [index, parameters] of structuredClone(known.parameters).entries()) nodes[index].parameters = parameters;
   } else {
-    known = keep(key, plan.workflow.nodes);
+    known = keep(key, nodes, descriptions);
   }
   rememberLinks(workflow, known);
   return { workflow, known };
