@@ -26,6 +26,9 @@ func outlineOf(wf *workflow.Workflow) string {
 	return digest(strings.Join(nodes, "\n"))
 }
 
+// sign is evidence that a base b belongs to a file f.
+type sign func(f, b *file) bool
+
 // pairBases gives the files their bases, and returns the bases that are left, as files without a source.
 func (s *session) pairBases(files []*file, records []*record) ([]*file, error) {
 	bases, err := s.freeBases(files, records)
@@ -33,16 +36,18 @@ func (s *session) pairBases(files []*file, records []*record) ([]*file, error) {
 		return nil, err
 	}
 	free := slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f.record != nil })
-	for _, matches := range s.signs(free, records) {
-		bases = slices.DeleteFunc(bases, func(b *file) bool {
-			i := slices.IndexFunc(free, func(f *file) bool { return f.record == nil && matches(f, b) })
-			if i >= 0 {
-				free[i].adopt(b.record)
+	for _, matches := range s.signs(free, bases, records) {
+		for _, b := range bases {
+			if b.record == nil {
+				continue
 			}
-			return i >= 0
-		})
+			if i := slices.IndexFunc(free, func(f *file) bool { return f.record == nil && matches(f, b) }); i >= 0 {
+				free[i].adopt(b.record)
+				b.record = nil
+			}
+		}
 	}
-	return bases, nil
+	return slices.DeleteFunc(bases, func(b *file) bool { return b.record == nil }), nil
 }
 
 func (s *session) freeBases(files []*file, records []*record) (bases []*file, err error) {
@@ -66,49 +71,66 @@ func (s *session) freeBases(files []*file, records []*record) (bases []*file, er
 	return bases, nil
 }
 
-// signs lists the signs that a base b belongs to a file f, the surest first.
-func (s *session) signs(free []*file, records []*record) []func(f, b *file) bool {
+// signs lists the signs, the surest first. A file is free while it has no record, and a base while it still has its own.
+func (s *session) signs(free, bases []*file, records []*record) []sign {
 	sharing := map[string]int{}
 	for _, r := range records {
 		sharing[r.File]++
 	}
-	sameExport := func(f, b *file) bool { return f.exportID == b.exportID }
-	sameID := func(f, b *file) bool { return f.exportID != "" && sameExport(f, b) }
-	// The export of another workflow may have been saved over the file.
-	otherID := func(f, b *file) bool { return f.exportID != "" && b.exportID != "" && !sameExport(f, b) }
 	inPlace := func(f, b *file) bool {
-		return f.path == b.path && !f.source.isList() && sharing[b.path] == 1 && !otherID(f, b)
+		return f.path == b.path && !f.source.isList() && sharing[b.path] == 1 && !s.otherID(f, b)
 	}
 	onlyRenamed := func(f, b *file) bool {
-		return f.outline == b.outline && !otherID(f, b) && s.has(b.id) && s.differsInName(f, b)
+		return f.outline == b.outline && !s.otherID(f, b) && s.has(b.id) && s.differsInName(f, b)
 	}
-	// Copies of a file show the same sign, and nothing says which of them is the original.
-	alone := func(sign func(f, b *file) bool) func(f, b *file) bool {
+	// Copies show the same sign, and nothing says which of them is the original.
+	alone := func(shows sign) sign {
 		return func(f, b *file) bool {
-			return sign(f, b) && !slices.ContainsFunc(free, func(other *file) bool { return other != f && other.record == nil && sign(other, b) })
+			rivalFile := func(other *file) bool { return other != f && other.record == nil && shows(other, b) }
+			rivalBase := func(other *file) bool { return other != b && other.record != nil && shows(f, other) }
+			return shows(f, b) && !slices.ContainsFunc(free, rivalFile) && !slices.ContainsFunc(bases, rivalBase)
 		}
 	}
-	return []func(f, b *file) bool{
+	return []sign{
 		// The file is where it was.
-		func(f, b *file) bool { return f.path == b.path && f.name == b.name && sameExport(f, b) },
+		func(f, b *file) bool { return f.path == b.path && f.name == b.name && f.exportID == b.exportID },
 		// It was only moved, perhaps to where another one was.
 		func(f, b *file) bool { return f.sum == b.sum && f.name == b.name },
-		// It is where it was, with another name or another id.
+		// It is where it was, with another name, or has gained or lost its id.
 		func(f, b *file) bool { return f.path == b.path && sameID(f, b) },
-		func(f, b *file) bool { return f.path == b.path && f.name == b.name },
+		func(f, b *file) bool { return f.path == b.path && f.name == b.name && !s.otherID(f, b) },
 		// It is an export, and was moved.
 		func(f, b *file) bool { return f.name == b.name && sameID(f, b) },
 		// Its workflow was renamed, perhaps to what another one was called.
 		func(f, b *file) bool { return inPlace(f, b) && f.outline == b.outline },
 		// It was moved and edited, or converted.
-		func(f, b *file) bool { return f.name == b.name && sameExport(f, b) },
-		func(f, b *file) bool { return f.name == b.name },
+		func(f, b *file) bool { return f.name == b.name && f.exportID == b.exportID },
+		func(f, b *file) bool { return f.name == b.name && !s.otherID(f, b) },
+		// It is an export that was moved, and its workflow renamed.
+		alone(sameID),
+		// It was exported anew, from another instance.
+		func(f, b *file) bool { return f.path == b.path && f.name == b.name && !s.exportsAnother(f, b) },
+		func(f, b *file) bool { return f.name == b.name && !s.exportsAnother(f, b) },
 		// Its workflow was renamed and edited.
 		inPlace,
 		// It was moved, and its workflow renamed.
-		alone(sameID),
 		alone(onlyRenamed),
 	}
+}
+
+// sameID reports whether a file gives the id that a base's file gave, or that its workflow has on this instance.
+func sameID(f, b *file) bool {
+	return f.exportID != "" && (f.exportID == b.exportID || f.exportID == b.id)
+}
+
+// otherID reports whether the export of another workflow may have been saved over a base's file.
+func (s *session) otherID(f, b *file) bool {
+	return f.exportID != "" && b.exportID != "" && !sameID(f, b) || s.exportsAnother(f, b)
+}
+
+// exportsAnother reports whether a file has the id and the name of a workflow of this instance that is not the base's.
+func (s *session) exportsAnother(f, b *file) bool {
+	return !sameID(f, b) && slices.Contains(s.named[f.name], f.exportID)
 }
 
 // differsInName reports whether a file says what a base says, apart from the workflow's name.

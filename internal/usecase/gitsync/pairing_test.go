@@ -39,7 +39,23 @@ func TestAFileKeepsItsOwnWorkflow(t *testing.T) {
 		"replaced by a similar one":  {files{"a.json": a}, files{"b.json": copyOfA}, files{"b.json": ""}},
 		"replaced by two copies":     {files{"a.json": a}, files{"c.json": plain("C", "One", "a"), "d.json": plain("D", "One", "a")}, files{"c.json": "", "d.json": ""}},
 		"another export at its path": {files{"a.json": exported("a", "A", "")}, files{"a.json": exported("b", "B", "")}, files{"a.json": ""}},
-		"exported under a new name":  {files{"a.json": exported("a", "A", "")}, files{"b.json": exported("a", "B", withTable)}, files{"b.json": "a.json"}},
+		"edited namesakes change places": {
+			files{"a.json": exported("a", "A", ""), "b.json": exported("b", "A", "")},
+			files{"a.json": exported("b", "A", noOp), "b.json": exported("a", "A", noOp)}, files{"a.json": "b.json", "b.json": "a.json"},
+		},
+		"a new export takes name and path": {
+			files{"a.json": exported("a", "A", "")},
+			files{"a.json": exported("b", "A", ""), "old.json": exported("a", "Old", "")}, files{"a.json": "", "old.json": "a.json"},
+		},
+		"an export takes another's name and path": {
+			files{"a.json": exported("a", "A", ""), "b.json": exported("b", "B", "")},
+			files{"a.json": exported("b", "A", ""), "b.json": exported("a", "B", "")}, files{"a.json": "b.json", "b.json": "a.json"},
+		},
+		"exported anew elsewhere": {files{"a.json": exported("a", "A", "")}, files{"a.json": exported("b", "A", "")}, files{"a.json": "a.json"}},
+		"one of two copies is left, renamed": {
+			files{"a.json": exported("x", "A", ""), "b.json": exported("x", "B", "")}, files{"c.json": exported("x", "C", noOp)}, files{"c.json": ""},
+		},
+		"exported under a new name": {files{"a.json": exported("a", "A", "")}, files{"b.json": exported("a", "B", withTable)}, files{"b.json": "a.json"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, c.before)
@@ -64,6 +80,23 @@ func TestAFileKeepsItsOwnWorkflow(t *testing.T) {
 			}
 			s.push()
 		})
+	}
+}
+
+func TestADownloadStandsForTheWorkflowThatItCameFrom(t *testing.T) {
+	s := newSite(t, map[string]string{"a.json": plain("A", "One", "a")})
+	a, b := s.push()["a.json"], s.Seed(plain("B", "Two", "b"))
+	s.put("a.json", s.stored(b))
+	if item := s.plan(gitsync.Request{})[0]; item.ID != b {
+		t.Errorf("the download of B would be saved over %s", item.ID)
+	}
+
+	s.remove("a.json")
+	s.inEditor(a, `"name":"A"`, `"name":"Renamed"`)
+	s.inEditor(a, "One", "Other")
+	s.put("Renamed.json", s.stored(a))
+	if s.push()["Renamed.json"] != a {
+		t.Error("the download of A has lost its workflow")
 	}
 }
 
