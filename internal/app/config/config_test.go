@@ -72,6 +72,7 @@ func TestAValueOfTheWrongKindIsPlacedAndNotQuoted(t *testing.T) {
 		"approvals: {inHost: MARKER}":         "[1:13] this must be true or false",
 		"anchors: {every: MARKER}":            "[1:11] this must be a time with a unit",
 		"mcpServers: {a: {maxBytes: MARKER}}": "[1:18] this must be a whole number",
+		"mcpServers: {a: {maxBytes: 1e30}}":   "[1:18] this must be a whole number",
 		"mcpServers: {a: {maxBytes: 0.5}}":    "[1:18] this must be a whole number",
 		"notifications: [{secert: MARKER}]":   `[1:18] unknown field "secert". Did you mean "secret"?`,
 	} {

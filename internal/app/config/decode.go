@@ -15,6 +15,9 @@ import (
 	"github.com/sluice-mcp/sluice/internal/control/policy"
 )
 
+// maxWhole is the largest whole number that is read exactly.
+const maxWhole = 1 << 53
+
 // Literal is text as it is written, even where YAML would read a number: 1.10 and 007 stay so.
 type Literal string
 
@@ -133,7 +136,7 @@ func (d *decoder) fillScalar(into reflect.Value, v *jsontree.Value) {
 		*field = span
 	case *int:
 		number, err := strconv.ParseFloat(text, 64)
-		d.expect(err == nil && number == math.Trunc(number), v, "a whole number")
+		d.expect(err == nil && number == math.Trunc(number) && math.Abs(number) <= maxWhole, v, "a whole number")
 		*field = int(number)
 	default:
 		into.SetString(text)
