@@ -113,11 +113,8 @@ func (p Process) confirm(ctx context.Context, inbox *approval.Inbox, id, verb st
 	if err := approval.MayDecide(op, inbox.Member); err != nil && (verb != "apply" || !inbox.CanApply(ctx, op)) {
 		return err
 	}
-	switch atAll, withinReach := approval.Grantable(op); {
-	case decision.Grant != nil && (!atAll || op.State == operation.Approved):
-		return problem.New(problem.InvalidArguments, "this operation can only be approved once, so leave out --for")
-	case decision.Grant != nil && decision.Grant.WithinReach && !withinReach:
-		return problem.New(problem.InvalidArguments, "this operation has no reach to keep within, so leave out --within-reach")
+	if err := checkGrant(op, decision.Grant); err != nil {
+		return err
 	}
 	guardLines, err := settleGuards(ctx, inbox, op, decision)
 	if err != nil {
@@ -141,6 +138,27 @@ func (p Process) confirm(ctx context.Context, inbox *approval.Inbox, id, verb st
 	}
 	if decision.Approved && op.AwaitsSecrets() {
 		return p.typeSecrets(ctx, inbox, op)
+	}
+	return nil
+}
+
+// checkGrant says why --for or --within-reach does not suit an operation, before the person has read it. grant may be nil.
+func checkGrant(op *operation.Operation, grant *operation.Grant) error {
+	refuse := func(why string) error { return problem.New(problem.InvalidArguments, "%s, so leave out --for", why) }
+	switch atAll, withinReach := approval.Grantable(op); {
+	case grant == nil:
+	case op.State == operation.Approved:
+		return refuse("this operation is approved already")
+	case !atAll && op.IsBatch():
+		return refuse("this is a batch, as `sluice push` makes one, and a batch can only be approved once")
+	case !atAll && op.Registered():
+		return refuse("the run of a reviewed workflow can only be approved once")
+	case !atAll && (op.Ruling.Passkey || op.Quorum() > 1):
+		return refuse("what needs a passkey or several approvers can only be approved once")
+	case !atAll:
+		return refuse("what has no existing target, or changes which rules apply to it, can only be approved once")
+	case grant.WithinReach && !withinReach:
+		return problem.New(problem.InvalidArguments, "this operation has no reach to keep within, so leave out --within-reach")
 	}
 	return nil
 }
