@@ -69,7 +69,7 @@ func (p Process) explain(ctx context.Context, a *app.App, args []string, name st
 		if which == "" {
 			return told, problem.New(problem.InvalidArguments, "n8n: names no workflow").WithHint("Add its id or its name, as in n8n:Orders.")
 		}
-		s, err := folderService(ctx, a)
+		s, err := p.folderService(ctx, a)
 		if err != nil {
 			return told, err
 		}

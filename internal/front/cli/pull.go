@@ -33,7 +33,8 @@ func pullCommand(p Process) *cobra.Command {
 			if err != nil && len(items) == 0 {
 				return err
 			}
-			if p.printItems(items); err == nil && slices.ContainsFunc(items, (*gitsync.Item).Stuck) {
+			p.printItems(items, gitsync.CountUnchanged(items))
+			if err == nil && slices.ContainsFunc(items, (*gitsync.Item).Stuck) {
 				return errFindings
 			}
 			return err
@@ -64,7 +65,7 @@ func filterFlags(cmd *cobra.Command, f *gitsync.Filter) {
 // withFolder makes the function of a command whose argument is a folder.
 func (p Process) withFolder(r *gitsync.Request, run func(context.Context, gitsync.Service) error) func(*cobra.Command, []string) error {
 	return p.withApp(func(ctx context.Context, a *app.App, args []string) error {
-		s, err := folderService(ctx, a)
+		s, err := p.folderService(ctx, a)
 		if err != nil {
 			return err
 		}
@@ -74,24 +75,22 @@ func (p Process) withFolder(r *gitsync.Request, run func(context.Context, gitsyn
 	})
 }
 
-func folderService(ctx context.Context, a *app.App) (gitsync.Service, error) {
+func (p Process) folderService(ctx context.Context, a *app.App) (gitsync.Service, error) {
 	if a.Workflows == nil {
 		return gitsync.Service{}, n8n.NoInstance("this")
 	}
-	cat, err := a.Catalogs.Get(ctx, nil)
+	cat, err := p.catalog(ctx, a)
 	newCall := func(tool string) access.Call {
-		call := a.LocalCall(ctx, "cli", tool)
+		call := a.LocalCall(ctx, callActor, tool)
 		call.Catalog = cat
 		return call
 	}
 	return gitsync.Service{Workflows: a.Workflows, Catalog: cat, Call: newCall}, err
 }
 
-func (p Process) printItems(items []*gitsync.Item) {
-	unchanged := 0
+func (p Process) printItems(items []*gitsync.Item, summary string) {
 	for _, item := range items {
 		if item.Idle() {
-			unchanged++
 			continue
 		}
 		state := string(item.State)
@@ -109,5 +108,5 @@ func (p Process) printItems(items []*gitsync.Item) {
 			printf(p.Stdout, "  finding %s at %q: %s\n", f.Code, f.Node, f.Message)
 		}
 	}
-	printf(p.Stdout, "%d of %d unchanged\n", unchanged, len(items))
+	printf(p.Stdout, "%s\n", summary)
 }

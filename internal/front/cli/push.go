@@ -19,7 +19,7 @@ func pushFlags(cmd *cobra.Command, r *gitsync.Request, asJSON *bool) {
 	cmd.Flags().BoolVar(&r.Publish, "publish", false, "also publish each draft that is not live")
 	cmd.Flags().BoolVar(&r.Prune, "prune", false, "delete the workflows whose files were removed")
 	cmd.Flags().BoolVar(&r.Overwrite, "overwrite", false, "discard the changes made on the instance")
-	cmd.Flags().BoolVar(asJSON, "json", false, "print JSON")
+	jsonFlag(cmd, asJSON)
 }
 
 func pushCommand(p Process) *cobra.Command {
@@ -37,10 +37,13 @@ func pushCommand(p Process) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !applied {
+			summary := gitsync.CountUnchanged(items)
+			if applied {
+				summary = gitsync.Outcome(items)
+			} else {
 				defer printf(p.Stderr, "sluice: nothing was pushed\n")
 			}
-			return p.conclude(items, formatOr(asJSON, "text"), func(item *gitsync.Item) bool { return item.State == gitsync.Pending })
+			return p.conclude(items, summary, formatOr(asJSON, "text"), func(item *gitsync.Item) bool { return item.State == gitsync.Pending })
 		}),
 	}
 	pushFlags(cmd, &r, &asJSON)
@@ -62,7 +65,7 @@ func planCommand(p Process) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return p.conclude(items, formatOr(asJSON, format.value), func(item *gitsync.Item) bool {
+			return p.conclude(items, gitsync.CountUnchanged(items), formatOr(asJSON, format.value), func(item *gitsync.Item) bool {
 				return exitCode && (item.Publish || item.State != gitsync.Unchanged && item.State != gitsync.Kept)
 			})
 		}),
@@ -81,10 +84,10 @@ func formatOr(asJSON bool, format string) string {
 	return format
 }
 
-func (p Process) conclude(items []*gitsync.Item, format string, unfinished func(*gitsync.Item) bool) error {
+func (p Process) conclude(items []*gitsync.Item, summary, format string, unfinished func(*gitsync.Item) bool) error {
 	switch format {
 	case "text":
-		p.printItems(items)
+		p.printItems(items, summary)
 	case "markdown":
 		planMarkdown(p.Stdout, items)
 	default:
@@ -102,9 +105,8 @@ func (p Process) conclude(items []*gitsync.Item, format string, unfinished func(
 }
 
 func planMarkdown(w io.Writer, items []*gitsync.Item) {
-	changed := slices.DeleteFunc(slices.Clone(items), (*gitsync.Item).Idle)
-	markdownf(w, "### Plan: %d of %d unchanged\n\n", len(items)-len(changed), len(items))
-	for _, item := range changed {
+	markdownf(w, "### Plan: %s\n\n", markup(gitsync.CountUnchanged(items)))
+	for _, item := range slices.DeleteFunc(slices.Clone(items), (*gitsync.Item).Idle) {
 		state := markup(item.State)
 		if item.Publish && !item.Stuck() {
 			state += ", publish"

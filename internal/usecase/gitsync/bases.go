@@ -127,8 +127,9 @@ func (s *session) openBase(f *file) (err error) {
 	}
 	f.digests = f.record.Literals
 	if f.base, err = workflow.From(f.record.Workflow.Clone()); err == nil {
-		// Earlier releases kept the ids of data tables.
+		// Earlier releases kept the ids of data tables, and settings without a value.
 		s.nameResources(f.base)
+		dropUnsetSettings(f.base)
 	}
 	return err
 }
@@ -147,7 +148,8 @@ func (s *session) saveBase(f *file, base *workflow.Workflow, literals []string, 
 		if agreed == "" {
 			next.Agreed = f.record.Agreed
 		}
-		if next.Workflow == old.JSON() && next.File == f.record.File && next.Agreed == f.record.Agreed && slices.Equal(next.Literals, f.record.Literals) {
+		sameHead := next.File == f.record.File && next.ExportID == f.record.ExportID && next.Agreed == f.record.Agreed
+		if sameHead && next.Workflow == old.JSON() && slices.Equal(next.Literals, f.record.Literals) {
 			return nil
 		}
 	}

@@ -49,6 +49,9 @@ type Item struct {
 	Notes    []string            `json:"notes,omitzero"`
 	// Operation waits for a person.
 	Operation string `json:"operation,omitzero"`
+
+	// saved is set once a push has stored a change, and savePublishes if the instance has no draft to keep that in.
+	saved, savePublishes bool
 }
 
 func (i *Item) end(state State, notes ...string) {

@@ -39,9 +39,7 @@ func tidy(wf *workflow.Workflow) *workflow.Workflow {
 		nodes.Append(ordered(n.JSON(), "name", "id", "type", "typeVersion", "position"))
 	}
 	root.Set("tags", tags).Set("nodes", nodes).Set("settings", ordered(wf.Settings())).Set("connections", ordered(root.Get("connections")))
-	if jsontree.Equal(wf.Settings().Get("callerPolicy"), jsontree.NewString("")) { // n8n's editor stores that, and its API refuses it
-		wf.Settings().Delete("callerPolicy")
-	}
+	dropUnsetSettings(wf)
 	for _, key := range []string{"description", "tags", "nodeGroups"} {
 		if root.Get(key).Len() == 0 && root.Get(key).Str() == "" {
 			root.Delete(key)
@@ -49,6 +47,19 @@ func tidy(wf *workflow.Workflow) *workflow.Workflow {
 	}
 	root.Replace(root.Pick(fileKeys...))
 	return wf
+}
+
+// isUnset is true of what n8n's editor stores for a setting without a value. Its API refuses or drops most of these.
+func isUnset(setting *jsontree.Value) bool {
+	return setting.Absent() || setting.Is(jsontree.String) && (setting.Str() == "" || setting.Str() == "DEFAULT")
+}
+
+func dropUnsetSettings(wf *workflow.Workflow) {
+	for _, key := range slices.Clone(wf.Settings().Keys()) {
+		if isUnset(wf.Settings().Get(key)) {
+			wf.Settings().Delete(key)
+		}
+	}
 }
 
 // complete fills in what a person may leave out of a file, from before where that has it. before may be nil.

@@ -89,9 +89,7 @@ func (s Service) Push(ctx context.Context, r Request) (items []*Item, applied bo
 
 // applyTwice first saves the drafts, so that each has an id. A second push fills those in, and publishes.
 func (p *pusher) applyTwice(ctx context.Context) error {
-	for _, j := range p.jobs {
-		j.item.Publish = false
-	}
+	p.publishNothing()
 	p.applyAll(ctx)
 	if slices.ContainsFunc(p.jobs, func(j *job) bool { return j.item.Stuck() || j.item.State == Pending }) {
 		return nil
@@ -102,7 +100,9 @@ func (p *pusher) applyTwice(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(second.items(), (*Item).Stuck) {
+	if slices.ContainsFunc(second.items(), (*Item).Stuck) {
+		second.publishNothing()
+	} else {
 		second.applyAll(ctx)
 	}
 	outcomes := map[string]*Item{}
@@ -117,9 +117,19 @@ func (p *pusher) applyTwice(ctx context.Context) error {
 		if first.State != Unchanged && (last.State == Unchanged || last.State == Update) {
 			last.State, last.Changes, last.Reach, last.BeforePublishing = first.State, first.Changes, first.Reach, first.BeforePublishing
 		}
+		if first.saved {
+			last.saved = true
+			last.savePublishes = first.savePublishes
+		}
 		*first = *last
 	}
 	return nil
+}
+
+func (p *pusher) publishNothing() {
+	for _, j := range p.jobs {
+		j.item.Publish = false
+	}
 }
 
 func (p *pusher) items() []*Item {

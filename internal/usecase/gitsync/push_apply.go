@@ -218,6 +218,7 @@ func (p *pusher) noteSaved(j *job, id, revision string) error {
 	j.revision = revision
 	j.id = strings.Clone(id) // It is a part of n8n's whole answer.
 	j.item.ID = j.id
+	j.item.saved = j.item.State != Unchanged
 	// The base of a workflow that the push did not touch stays as it is, so that the commit shows only the change.
 	j.mayAgree = len(j.literals.outdated) == 0 && (j.item.State != Unchanged || j.base == nil)
 	// Links that have followed a change must be in the file too, or the next push would take them back.

@@ -175,8 +175,14 @@ func (p *pusher) foresee(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	var before, shown *workflow.Workflow
+	abilities, err := p.Call("").Reader().Abilities(ctx)
+	if err != nil {
+		return err
+	}
+	var stored, before, shown *workflow.Workflow
 	if j.theirs != nil {
+		stored = j.theirs.stored
+		j.item.savePublishes = stored.Published() && !abilities.DraftSaves
 		before = j.theirs.hidden
 		shown = j.theirs.portable
 	}
@@ -193,7 +199,10 @@ func (p *pusher) foresee(ctx context.Context, j *job) error {
 		return err
 	}
 	j.item.Reach = has.Beyond(had).Lines()
-	if _, err := p.put(ctx, j, result, true); err != nil || !p.Publish {
+	if _, err := p.put(ctx, j, result, true); err != nil {
+		return err
+	}
+	if err := cmp.Or(checkNewTags(result.AddTags), checkSettings(abilities, result.Workflow, stored)); err != nil || !p.Publish {
 		return err
 	}
 	return p.foreseePublish(ctx, j, result.Workflow, result.Renamed)

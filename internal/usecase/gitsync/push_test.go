@@ -64,6 +64,16 @@ func TestOneCredentialsNameWithAnothersIDIsRefused(t *testing.T) {
 	s.wantIdle()
 }
 
+func TestACountedIDFromElsewhereLendsNoCredential(t *testing.T) {
+	file := exported("a", "A", strings.Replace(withCredential, "oldCredential", "7", 1))
+	s := newSite(t, map[string]string{"a.json": file})
+	s.SeedCredentialAs("7", "Payroll", "httpHeaderAuth")
+	s.wantIn(spell(s.plan(gitsync.Request{})), `"error"`, `gives the id of \"Payroll\"`)
+
+	s.Seed(strings.Replace(file, "Shop", "Payroll", 1)) // The node has this credential already, so it was only renamed.
+	s.wantIdle()
+}
+
 func TestANameThatChoosesNothingIsAnError(t *testing.T) {
 	s := newSite(t, map[string]string{"a.json": exported("a", "A", "")})
 	filter := gitsync.Filter{Names: []string{"A", "Typo"}}

@@ -149,7 +149,7 @@ func (s *session) nameCredential(kind string, ref *jsontree.Value) {
 		}
 		ref.Set("id", nil).Set("name", jsontree.NewString(name))
 	} else if ref.Is(jsontree.Object) {
-		// What spellOut has added is no change.
+		// The empty name and the null id that a push has added are no change.
 		ref.Delete("name")
 		if ref.Get("id").Absent() {
 			ref.Delete("id")
@@ -172,7 +172,11 @@ func (s *session) checkCredentials(wf, stored *workflow.Workflow) error {
 	for _, n := range wf.Nodes() {
 		for kind, ref := range credentialsOf(n) {
 			written, meant := ref.Get("name").Str(), s.credentialName(kind, ref)
-			if written == meant || len(s.credentials.ids[kind+" "+written]) == 0 || jsontree.Equal(ref, counterparts[n.Name()].Credentials().Get(kind)) {
+			had := counterparts[n.Name()].Credentials().Get(kind)
+			if written == "" || written == meant || jsontree.Equal(ref, had) {
+				continue
+			}
+			if len(s.credentials.ids[kind+" "+written]) == 0 && wasRenamed(ref, had) {
 				continue
 			}
 			return problem.New(problem.InvalidArguments, "the node %q names the credential %q, but gives the id of %q", n.Name(), written, meant).
@@ -180,6 +184,14 @@ func (s *session) checkCredentials(wf, stored *workflow.Workflow) error {
 		}
 	}
 	return nil
+}
+
+// wasRenamed reports whether a reference's id can be trusted over a name that no credential has. Early releases of n8n
+// counted their ids, so one that comes from another instance may be any credential's. had is the stored node's reference.
+func wasRenamed(ref, had *jsontree.Value) bool {
+	id := ref.Get("id").Text()
+	counted := strings.Trim(id, "0123456789") == ""
+	return !counted || id == had.Get("id").Text()
 }
 
 // tableName is the name by which a file knows a table, or "" if the id has to stay. cached is the node's copy of it.

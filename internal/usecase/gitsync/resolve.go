@@ -27,6 +27,7 @@ func (p *pusher) localise(j *job) (*edit.Result, error) {
 		for _, n := range j.theirs.hidden.Nodes() {
 			nodes[n.ID()] = n
 		}
+		keepUnsetSettings(wf, stored)
 		result.AddTags = without(result.AddTags, tagsOf(stored))
 		result.RemoveTags = without(tagsOf(stored), tagsOf(j.merged))
 	}
@@ -55,6 +56,15 @@ func (p *pusher) localise(j *job) (*edit.Result, error) {
 	return result, nil
 }
 
+// keepUnsetSettings puts back what a file leaves out for having no value, as n8n's API cannot remove most settings.
+func keepUnsetSettings(wf, stored *workflow.Workflow) {
+	for key, value := range stored.Settings().Members() {
+		if isUnset(value) && !wf.Settings().Has(key) {
+			wf.Settings().Set(key, value.Clone())
+		}
+	}
+}
+
 // renameNotes warns that a new name does not reach the files of the callers by itself.
 func (p *pusher) renameNotes(j *job) []string {
 	if j.theirs == nil || j.theirs.portable.Name() == j.merged.Name() {
@@ -78,29 +88,16 @@ func (s *session) resolveCredentials(wf *workflow.Workflow, before map[string]wo
 			name := ref.Get("name").Str()
 			had, id := before[n.ID()].Credentials().Get(kind), s.credentials.sole(kind+" "+name)
 			switch {
+			case name == "" && ref.Is(jsontree.Object):
+				// n8n goes by the name where the id finds nothing, and to its search a name that is left out matches any.
+				ref.Set("name", jsontree.NewString(""))
 			case name == "":
 			case had != nil && s.credentialName(kind, had) == name && (had.Get("id").Text() != "" || id == ""):
 				ref.Replace(had.Clone())
 			case id != "":
 				ref.Set("id", jsontree.NewString(id))
 			}
-			spellOut(ref)
 		}
-	}
-}
-
-// spellOut gives a reference to a credential both of its members. n8n searches by them as it saves, and one that is
-// left out matches anything: the node would get whichever credential of the type comes first.
-// See replaceInvalidCredentials in n8n's workflow-helpers, and TestLivePushLendsNoOtherCredential.
-func spellOut(ref *jsontree.Value) {
-	if !ref.Is(jsontree.Object) {
-		return
-	}
-	if !ref.Has("id") {
-		ref.Set("id", jsontree.NewNull())
-	}
-	if ref.Get("name").Absent() {
-		ref.Set("name", jsontree.NewString(""))
 	}
 }
 
