@@ -3,6 +3,8 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -15,22 +17,33 @@ import (
 // But whenever a workflow is saved, n8n links such a reference to the credential of that name, if there is one by then.
 // So a reference counts as a use of a credential only once it is linked, and the save that links it is judged as its first use.
 
-// storedCredentials lists n8n's credentials at most once. If they cannot be listed, any may exist, and so every host was asked about.
+// storedCredentials lists n8n's credentials at most once.
 type storedCredentials func() ([]n8n.Credential, error)
 
 func (p *planner) storedCredentials(ctx context.Context) storedCredentials {
 	return sync.OnceValues(func() ([]n8n.Credential, error) { return p.gate.options.Reader.Credentials(ctx) })
 }
 
-// unlinked reports whether n8n has no credential with the reference's id.
+// unlinked reports whether n8n may have no credential of the reference's type with its id.
 func (list storedCredentials) unlinked(reference reach.Credential) bool {
 	all, err := list()
-	return err == nil && !slices.ContainsFunc(all, func(c n8n.Credential) bool { return c.ID == reference.ID })
+	if neverListed(err) {
+		// Then no credential has ever been known to be missing, so every host was asked about.
+		return false
+	}
+	return !slices.ContainsFunc(all, func(c n8n.Credential) bool { return c.Type == reference.Type && c.ID == reference.ID })
 }
 
+// neverListed tells the refusal of an old release, or to a narrow key, from a failure that passes.
+func neverListed(err error) bool {
+	refusal, answered := errors.AsType[*n8n.StatusError](err)
+	return answered && slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed}, refusal.Status)
+}
+
+// hasNamesake reports whether n8n may have a credential of the reference's type and name.
 func (list storedCredentials) hasNamesake(reference reach.Credential) bool {
-	all, _ := list() // unlinked looks at the error
-	return slices.ContainsFunc(all, func(c n8n.Credential) bool { return c.Type == reference.Type && c.Name == reference.Name })
+	all, err := list()
+	return err != nil || slices.ContainsFunc(all, func(c n8n.Credential) bool { return c.Type == reference.Type && c.Name == reference.Name })
 }
 
 // lacks reports whether a reference leads nowhere, also after a save.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -17,8 +18,9 @@ func TestAHostThatNobodyWasAskedAboutAsksOnceItsCredentialExists(t *testing.T) {
 			"parameters":{"url":"https://elsewhere.test/a","authentication":"genericCredentialType","genericAuthType":"httpHeaderAuth"}}]}`, reference)
 	}
 	const linked = `{"id":"c1","name":"CRM"}`
-	for _, waiting := range []string{`{"name":"CRM"}`, `{"id":"foreign","name":"CRM"}`} {
+	for _, waiting := range []string{`{"name":"CRM"}`, `{"id":"foreign","name":"CRM"}`, `{"id":"mail","name":"CRM"}`} {
 		r := &guardRig{crew: newCrewOn(t, 1, n8nfake.New(t, nil))}
+		r.n8n.SeedCredentialAs("mail", "Of another type", "smtp")
 		draft, other := r.n8n.Seed(sending(waiting)), r.n8n.Seed(sending("null"))
 		// asks saves the workflow with a reference, and with a note that is new each time.
 		asks := func(id, reference string, undoes int64) bool {
@@ -43,6 +45,19 @@ func TestAHostThatNobodyWasAskedAboutAsksOnceItsCredentialExists(t *testing.T) {
 			if !asked {
 				t.Errorf("%s: %s does not ask about the host", waiting, edit)
 			}
+		}
+		for _, status := range []int{http.StatusInternalServerError, http.StatusForbidden} {
+			r.n8n.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+				if strings.HasSuffix(request.URL.Path, "/credentials") {
+					w.WriteHeader(status)
+					return
+				}
+				next.ServeHTTP(w, request)
+			})
+			if got := asks(draft, waiting, 0); got != (status == http.StatusInternalServerError) {
+				t.Errorf("%s: where the list of credentials gives %d, asking is %t", waiting, status, got)
+			}
+			r.n8n.Intercept(nil)
 		}
 		if asks(r.n8n.Seed(sending(linked)), linked, 0) {
 			t.Errorf("%s: an edit asks although the credential is linked", waiting)

@@ -110,7 +110,10 @@ func (a Abilities) graph(root, fallback *jsontree.Value, lossHint string) (*json
 		if !node.Is(jsontree.Object) {
 			return nil, problem.New(problem.InvalidArguments, "nodes[%d] must be an object, not %s", i, node.Kind())
 		}
-		kept, lost := a.writableNode(withCredentialIDs(node))
+		if err := checkReferences(node); err != nil {
+			return nil, err
+		}
+		kept, lost := a.writableNode(withWholeReferences(node))
 		if lost != "" {
 			return nil, problem.New(problem.WouldLoseData, "node %q has the field %q, which n8n's API does not accept, so saving would drop it",
 				node.Get("name").Str(), lost).WithHint("%s", lossHint)

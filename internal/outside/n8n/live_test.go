@@ -39,12 +39,20 @@ func TestLiveRunIsListedWithItsData(t *testing.T) {
 	wantJSON(t, run.Data.Get("resultData", "runData", "Hook").At(0).Get("data", "main").At(0).At(0).Get("json", "body"), `{"n":7}`)
 }
 
-func TestLiveAReferenceByNameGetsNoOtherCredential(t *testing.T) {
+func TestLiveAPartialReferenceGetsNoOtherCredential(t *testing.T) {
+	// n8n links a reference without a name only if the project has one credential of the type, so no other test uses this type.
+	const kind = "httpDigestAuth"
 	c := connect(t, n8nlive.Config(t))
-	other := must(c.CreateCredential(t.Context(), n8nlive.Unique("other"), "httpHeaderAuth", jsontree.MustParse(`{"name":"X","value":"y"}`), nil))
+	other := must(c.CreateCredential(t.Context(), n8nlive.Unique("other"), kind, jsontree.MustParse(`{"user":"x","password":"y"}`), nil))
 	t.Cleanup(func() { _, _ = c.DeleteCredential(context.Background(), other.ID) })
-	wf := parse(`{"name":"` + n8nlive.Unique("named") + `","settings":{},"connections":{},"nodes":[{"name":"Call","type":"n8n-nodes-base.httpRequest",
-		"typeVersion":4.2,"position":[0,0],"parameters":{},"credentials":{"httpHeaderAuth":{"name":"Yet to be made"}}}]}`)
-	id := n8nlive.Create(t, must(must(c.Abilities(t.Context())).CreateBody(wf)).JSON.String())
-	wantJSON(t, n8nlive.Stored(t, id).Nodes()[0].Credentials(), `{"httpHeaderAuth":{"id":null,"name":"Yet to be made"}}`)
+	for given, stored := range map[string]string{
+		`{"name":"Yet to be made"}`: `{"id":null,"name":"Yet to be made"}`,
+		`{}`:                        `{"id":null,"name":""}`,
+		`{"id":"foreign"}`:          `{"id":"foreign","name":""}`,
+	} {
+		wf := parse(`{"name":"` + n8nlive.Unique("named") + `","settings":{},"connections":{},"nodes":[{"name":"Call","type":"n8n-nodes-base.httpRequest",
+			"typeVersion":4.2,"position":[0,0],"parameters":{},"credentials":{"` + kind + `":` + given + `}}]}`)
+		id := n8nlive.Create(t, must(must(c.Abilities(t.Context())).CreateBody(wf)).JSON.String())
+		wantJSON(t, n8nlive.Stored(t, id).Nodes()[0].Credentials().Get(kind), stored)
+	}
 }

@@ -85,11 +85,29 @@ func publishCopy(ctx context.Context, at *gate.Attempt, wf *workflow.Workflow, r
 	if err := saveRecord(ctx, at.Store, *record); err != nil {
 		return err
 	}
+	if err := checkLinks(wf, created); err != nil {
+		return err
+	}
 	if err := checkPlace(ctx, at, record.ID, project.Str(), settings.Get(redactionPolicy).Str()); err != nil {
 		return err
 	}
 	_, err = at.Writer.Publish(ctx, record.ID, "")
 	return copyProblem(err)
+}
+
+// checkLinks refuses a copy in which n8n has linked a credential by its name. The draft itself would fail without it,
+// and nobody has been asked about the host to which the copy would send it.
+func checkLinks(sent, created *workflow.Workflow) error {
+	asSent := sent.NodesByName()
+	for _, n := range created.Nodes() {
+		for kind, reference := range n.Credentials().Members() {
+			if reference.Get("id").Text() != asSent[n.Name()].Credentials().Get(kind, "id").Text() {
+				return problem.New(problem.InvalidArguments, "nothing was run: node %q names the credential %q, but is not linked to it", n.Name(), reference.Get("name").Str()).
+					WithHint("Set credentials.%s of that node to the credential's id and name, then run it again.", kind)
+			}
+		}
+	}
+	return nil
 }
 
 func copyProblem(err error) error {
