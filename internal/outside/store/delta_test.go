@@ -111,6 +111,16 @@ func damageIsReported(t *testing.T, o store.Options) {
 	}
 	must(t, s.Update(t.Context(), add))
 	must(t, read(5))
+
+	refusal := s.RotateKey(t.Context(), otherKey)
+	if !problem.Is(refusal, problem.NotConfigured) || !strings.Contains(problem.From(refusal).Hint, "retention") {
+		t.Errorf("a new key gives %v", refusal)
+	}
+	must(t, read(5), s.Update(t.Context(), func(tx *store.Tx) error {
+		_, err := tx.PruneSnapshots(time.Now().Add(time.Minute), 100)
+		return err
+	}))
+	must(t, s.CheckIntegrity(t.Context()), s.RotateKey(t.Context(), otherKey))
 }
 
 // A workflow with pinned data can grow or shrink by megabytes in one edit.

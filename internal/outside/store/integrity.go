@@ -10,6 +10,9 @@ import (
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 )
 
+const cureForDamage = "Stop Sluice, keep a copy of the damaged database, and restore a backup. " +
+	"If only a snapshot is damaged, you can instead give it up: retention.snapshotDays in config.yaml removes it, with all that are as old."
+
 // CheckIntegrity reads the whole database, which Ping does not, and fails if any of it is damaged.
 func (s *Store) CheckIntegrity(ctx context.Context) error {
 	// Under a key that has been replaced, every value would seem damaged.
@@ -32,7 +35,7 @@ func (s *Store) CheckIntegrity(ctx context.Context) error {
 		return nil
 	}
 	return problem.New(problem.NotConfigured, "the database is damaged: %.300s", strings.Join(faults, "; ")).
-		WithHint("Stop Sluice, keep a copy of the damaged database, and restore a backup. Snapshots and audit rows in it may be unreadable.")
+		WithHint("%s", cureForDamage)
 }
 
 func (tx *Tx) faultyPages() ([]string, error) {
@@ -51,14 +54,14 @@ func (tx *Tx) checkValues() error {
 		if t.sealed == nil {
 			continue
 		}
-		err := tx.eachPage(t, func(page [][]any) error {
-			for _, row := range page {
-				if err := t.open(row, tx.box, func(int, []byte, string) {}); err != nil {
-					return err
-				}
+		// One row may have many megabytes, so none is kept.
+		err := tx.eachRow(func(rows *sql.Rows) error {
+			var row []any
+			if err := t.scan(rows, &row); err != nil {
+				return err
 			}
-			return nil
-		})
+			return t.open(row, tx.box, func(int, []byte, string) {})
+		}, `SELECT `+t.key+`, `+t.rest+` FROM `+t.name)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/base/problem"
 )
 
 // table describes lasting rows, for work on the whole database.
@@ -63,21 +65,22 @@ func (t table) columns() []string { return strings.Split(t.key+", "+t.rest, ", "
 
 func (t table) keyWidth() int { return strings.Count(t.key, ",") + 1 }
 
+// scan reads a row with all of the table's columns.
+func (t table) scan(rows *sql.Rows, row *[]any) error {
+	*row = make([]any, len(t.columns()))
+	fields := make([]any, len(*row))
+	for i := range fields {
+		fields[i] = &(*row)[i]
+	}
+	return rows.Scan(fields...)
+}
+
 // eachPage visits all rows of a table, a page at a time.
 func (tx *Tx) eachPage(t table, visit func(page [][]any) error) error {
-	width := len(t.columns())
-	scan := func(rows *sql.Rows, row *[]any) error {
-		*row = make([]any, width)
-		fields := make([]any, width)
-		for i := range fields {
-			fields[i] = &(*row)[i]
-		}
-		return rows.Scan(fields...)
-	}
 	var where string
 	var after []any
 	for {
-		page, err := collect(tx, scan, fmt.Sprintf(`SELECT %s, %s FROM %s %s ORDER BY %[1]s LIMIT %[5]d`, t.key, t.rest, t.name, where, pageRows), after...)
+		page, err := collect(tx, t.scan, fmt.Sprintf(`SELECT %s, %s FROM %s %s ORDER BY %[1]s LIMIT %[5]d`, t.key, t.rest, t.name, where, pageRows), after...)
 		if err != nil || len(page) == 0 {
 			return err
 		}
@@ -95,7 +98,7 @@ func (tx *Tx) resealed(t table, to *box, visit func(page [][]any) error) error {
 		for _, row := range page {
 			err := t.open(row, tx.box, func(column int, plain []byte, label string) { row[column] = to.seal(plain, label) })
 			if err != nil {
-				return err
+				return problem.New(problem.NotConfigured, "nothing was changed, as %w", err).WithHint("%s", cureForDamage)
 			}
 		}
 		return visit(page)

@@ -90,20 +90,32 @@ func (tx *Tx) row(query string, args ...any) *sql.Row {
 
 // collect runs a query and scans each row.
 func collect[T any](tx *Tx, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	rows, err := tx.tx.QueryContext(tx.ctx, query, storable(args)...)
+	var all []T
+	err := tx.eachRow(func(rows *sql.Rows) error {
+		var item T
+		err := scan(rows, &item)
+		all = append(all, item)
+		return err
+	}, query, args...)
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		var item T
-		if err := scan(rows, &item); err != nil {
-			return nil, err
-		}
-		all = append(all, item)
+	return all, nil
+}
+
+// eachRow runs a query and visits one row at a time. The visit may not use the transaction.
+func (tx *Tx) eachRow(visit func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := tx.tx.QueryContext(tx.ctx, query, storable(args)...)
+	if err != nil {
+		return err
 	}
-	return all, rows.Err()
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }
 
 // millis scans a stored time.
