@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/sluice-mcp/sluice/internal/base/address"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/outside/mcpauth"
 	"github.com/sluice-mcp/sluice/internal/outside/mcpclient"
@@ -27,7 +28,7 @@ func (o *MCPOAuth) automatic() bool { return o.Grant == "client_credentials" }
 
 func (o *MCPOAuth) check(server mcpclient.Server) error {
 	switch {
-	case !mcpauth.Confidential(server.URL):
+	case !address.Confidential(server.URL):
 		return errors.New("oauth is for a server whose url is https, or on this machine")
 	case server.Headers.Get("Authorization") != "":
 		return errors.New("give either oauth or an Authorization header")
@@ -39,7 +40,7 @@ func (o *MCPOAuth) check(server mcpclient.Server) error {
 		return errors.New("oauth.tokenUrl is for the grant client_credentials, in place of oauth.issuer")
 	case o.ClientSecret != "" && o.Issuer+o.TokenURL == "":
 		return errors.New("oauth.clientSecret needs oauth.issuer, or the server could choose who is sent the secret")
-	case o.Issuer+o.TokenURL != "" && !mcpauth.Confidential(o.Issuer+o.TokenURL):
+	case o.Issuer+o.TokenURL != "" && !address.Confidential(o.Issuer+o.TokenURL):
 		return errors.New("oauth.issuer and oauth.tokenUrl are https addresses, or on this machine")
 	case o.RedirectPort < 0 || o.RedirectPort > 65535:
 		return errors.New("oauth.redirectPort is from 1 to 65535")

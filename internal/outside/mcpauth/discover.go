@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"github.com/sluice-mcp/sluice/internal/base/address"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/outside/mcpclient"
@@ -51,21 +52,15 @@ func isLoopback(u *url.URL) bool {
 	return strings.EqualFold(u.Hostname(), "localhost") || err == nil && (ip.Unmap().IsLoopback() || ip.IsUnspecified())
 }
 
-// Confidential reports whether a secret may be sent to the address: it is https, or on this machine.
-func Confidential(address string) bool {
-	u, err := mcpclient.ParseURL(address)
-	return err == nil && (u.Scheme == "https" || isLoopback(u))
-}
-
 // checkNamed refuses an address that a server at from has named, if it is not confidential, or leads a server
 // elsewhere into this machine.
-func checkNamed(what, address, from string) error {
-	if !Confidential(address) {
-		return fmt.Errorf("its %s, %.200q, is not an https address", what, address)
+func checkNamed(what, named, from string) error {
+	if !address.Confidential(named) {
+		return fmt.Errorf("its %s, %.200q, is not an https address", what, named)
 	}
-	to, _ := url.Parse(address) // Confidential has read it
+	to, _ := url.Parse(named) // Confidential has read it
 	if origin, err := url.Parse(from); isLoopback(to) && (err != nil || !isLoopback(origin)) {
-		return fmt.Errorf("its %s, %.200q, is on Sluice's own machine", what, address)
+		return fmt.Errorf("its %s, %.200q, is on Sluice's own machine", what, named)
 	}
 	return nil
 }
@@ -136,13 +131,13 @@ func (a *Account) describeResource(ctx context.Context) (*oauthex.ProtectedResou
 	return metadata, nil
 }
 
-// covers reports whether the address is at or below the resource's.
-func covers(resource, address string) bool {
+// covers reports whether the server's address is at or below the resource's.
+func covers(resource, server string) bool {
 	outer, err := mcpclient.ParseURL(resource)
 	if err != nil {
 		return false
 	}
-	inner, err := mcpclient.ParseURL(address)
+	inner, err := mcpclient.ParseURL(server)
 	if err != nil || inner.Scheme != outer.Scheme || !strings.EqualFold(inner.Host, outer.Host) {
 		return false
 	}
@@ -157,8 +152,8 @@ type reply struct {
 }
 
 // ask sends a request without a token to the server's own origin.
-func (a *Account) ask(ctx context.Context, method, address, body string) (*reply, error) {
-	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
+func (a *Account) ask(ctx context.Context, method, target, body string) (*reply, error) {
+	request, err := http.NewRequestWithContext(ctx, method, target, strings.NewReader(body))
 	if err != nil {
 		return nil, withoutAddress(err)
 	}

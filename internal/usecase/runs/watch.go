@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// DefaultTimeout is how long a run is waited for, unless the caller says otherwise.
-	DefaultTimeout = 2 * time.Minute
 	// MaxTimeout is the longest that a caller may have Sluice follow a run.
 	MaxTimeout    = time.Hour
 	firstPoll     = 40 * time.Millisecond
