@@ -72,6 +72,9 @@ func (p *planner) create(ctx context.Context) error {
 	if tags := retag(nil, p.change); len(tags) > 0 {
 		p.action.Tags = &tags
 	}
+	if err := p.checkNewTags(ctx); err != nil {
+		return err
+	}
 	step := operation.Step{Action: policy.CreateWorkflow, Effect: policy.Draft}
 	if err := p.guardSecrets(ctx, &step); err != nil {
 		return err
@@ -175,10 +178,13 @@ func (p *planner) differs(key string) bool {
 	return !jsontree.Equal(p.stored.JSON().Get(key), p.next.JSON().Get(key))
 }
 
-func (p *planner) retag(context.Context) error {
+func (p *planner) retag(ctx context.Context) error {
 	tags := retag(p.stored.TagNames(), p.change)
 	if slices.Equal(tags, p.stored.TagNames()) {
 		return nil
+	}
+	if err := p.checkNewTags(ctx); err != nil {
+		return err
 	}
 	p.action.Tags = &tags
 	return p.step(operation.Step{Action: policy.RetagWorkflow, Effect: policy.Draft}, "retag", p.next, p.next)

@@ -69,7 +69,7 @@ func (w *write) restore(ctx context.Context) {
 	switch stored, err := w.N8N.Workflow(ctx, w.now.ID()); {
 	case err != nil:
 		w.stored = storedUnknown
-	case stored.Revision() == w.before.Revision():
+	case asSent(stored).Revision() == asSent(w.before).Revision():
 		w.now = stored
 		w.stored = storedNothing
 		w.note("n8n had stored the change in spite of its refusal, so the earlier state was restored.")

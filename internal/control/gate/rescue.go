@@ -143,12 +143,12 @@ func (r *race) take(version *workflow.Workflow) {
 // putBack saves both changes or, after a conflict, theirs alone.
 func (r *race) putBack(ctx context.Context) error {
 	// Sluice's save sent no other field that it did not change, so n8n still has theirs.
-	joined, conflicts := merge.Fields(r.Catalog, r.before, r.ours(), r.theirs)
+	joined, conflicts := merge.Fields(r.Catalog, asSent(r.before), r.ours(), asSent(r.theirs))
 	if conflicts != nil || r.conflicts != nil {
 		if r.conflicts == nil {
 			r.conflicts = conflicts
 		}
-		joined = r.theirs
+		joined = asSent(r.theirs)
 	}
 	next := withContent(r.now, joined.JSON(), workflow.GraphKeys...)
 	r.followPins(next)

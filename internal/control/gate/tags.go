@@ -10,7 +10,27 @@ import (
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
+	"github.com/sluice-mcp/sluice/internal/outside/n8n"
 )
+
+// checkNewTags refuses, before anything is saved, a tag that n8n does not have and would not create.
+func (p *planner) checkNewTags(ctx context.Context) error {
+	for _, name := range p.change.AddTags {
+		refusal := n8n.CheckTagName(name)
+		if refusal == nil {
+			continue
+		}
+		// An import can bring in a tag with any name.
+		all, err := p.gate.options.Reader.Tags(ctx)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(all, func(tag workflow.Tag) bool { return strings.EqualFold(tag.Name, name) }) {
+			return refusal
+		}
+	}
+	return nil
+}
 
 func (w *write) setTags(ctx context.Context) error {
 	ids, err := w.tagIDs(ctx)

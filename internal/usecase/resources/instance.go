@@ -80,6 +80,9 @@ func (s *Service) manageInstance(ctx context.Context, call access.Call, r Instan
 	} else if r.Action != "updateVariable" {
 		err = cmp.Or(need(r.Action, "name", r.Name), err)
 	}
+	if err == nil && a.noun == "tag" && a.method != http.MethodDelete {
+		err = n8n.CheckTagName(r.Name)
+	}
 	if err == nil && a.refine != nil {
 		err = a.refine(s, ctx, call, &c, r, now)
 	}
