@@ -123,3 +123,17 @@ func TestALookAtOneWorkflowLeavesTheOthersRecordsAlone(t *testing.T) {
 		t.Errorf("the next look at the instance counts %d executions again", got)
 	}
 }
+
+func TestAWatcherListsALargeInstanceBeforeItEndsAnIncident(t *testing.T) {
+	c := newCrowd(t)
+	orders := c.add("Orders", "")
+	c.ran(1, orders, goodBody, "no", "")
+	c.ran(3, orders, goodBody, "", "")
+	c.watch(true, "failure 1")
+	// A failure ends once it has stayed away for an hour.
+	c.ahead = 57 * time.Minute
+	c.watch(true, "failure 1")
+	c.watch(false, "failure 1")
+	c.ahead += 4 * time.Minute
+	c.watch(true, "")
+}
