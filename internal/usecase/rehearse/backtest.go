@@ -94,7 +94,7 @@ type backtesting struct {
 	moreOlder     bool
 
 	mu sync.Mutex
-	// earlier are the other versions that the runs were made with, by their content.
+	// earlier are the versions that the runs were made with, by their content.
 	earlier map[string]*Stage
 }
 
@@ -118,6 +118,8 @@ func (r *Rehearser) Backtest(ctx context.Context, call access.Call, draft, publi
 	if err != nil {
 		return nil, err
 	}
+	// A run may have the published version under another id, or under none. It is then not rehearsed twice.
+	b.earlier[contentOf(b.published.root.Workflow)] = b.published
 	b.draft, err = r.Stage(ctx, call, Subject{Workflow: call.Redactor.Workflow(draft), Find: liveByThen(call)})
 	if err != nil {
 		return nil, err
@@ -147,7 +149,7 @@ func (b *backtesting) stageThatRan(ctx context.Context, e *n8n.Execution, then *
 	if e.WorkflowVersionID != "" && e.WorkflowVersionID == published.VersionID() && jsontree.Equal(then.Workflow.Settings(), published.Settings()) {
 		return b.published, nil
 	}
-	content := then.Workflow.JSON().Pick("nodes", "connections", "settings").String()
+	content := contentOf(then.Workflow)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.earlier[content] == nil {
@@ -158,6 +160,11 @@ func (b *backtesting) stageThatRan(ctx context.Context, e *n8n.Execution, then *
 		b.earlier[content] = stage
 	}
 	return b.earlier[content], nil
+}
+
+// contentOf is the same for two versions that run alike.
+func contentOf(version *workflow.Workflow) string {
+	return version.JSON().Pick("nodes", "connections", "settings").String()
 }
 
 // judgeAll fills in a judgement for each run, newest first. It judges the first runs while it fetches the rest.
