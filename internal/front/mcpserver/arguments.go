@@ -98,8 +98,8 @@ func (d decoder) value(s *shape, f *field, v *jsontree.Value, out reflect.Value,
 		out.SetBool(v.True())
 	case "integer":
 		n, whole := v.Int()
-		if !whole || n < 0 {
-			return invalid("%s must be a whole number from 0, but is %s", name, v.Text())
+		if !whole || n < f.least {
+			return invalid("%s must be a whole number from %d, but is %s", name, f.least, v.Text())
 		}
 		out.SetInt(int64(n))
 	case "number":

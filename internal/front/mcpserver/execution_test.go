@@ -51,6 +51,15 @@ func TestExecutionsShowNoHeaderTokenOrFileInAnyMode(t *testing.T) {
 	w.Fail(problem.InvalidArguments, executionsTool, `{"id":"901","cursor":"0.0.-1"}`)
 }
 
+func TestAnItemsLimitOfMinusOneShowsEveryItem(t *testing.T) {
+	w := watchProduction(t, "")
+	w.n8n.SeedExecution(`{"id":"903","workflowId":"prod1","status":"success","workflowData":` + production + `,"data":{"resultData":{"runData":{
+	"Hook":[{"executionIndex":0,"source":[],"data":{"main":[[{"json":{"n":1}},{"json":{"n":2}},{"json":{"n":3}}]]}}]}}}}`)
+	w.Call(executionsTool, `{"id":"903","itemsLimit":-1}`).Want("data.nodes.Hook.data.output[0][2].json.n", `3`)
+	w.Fail(problem.InvalidArguments, executionsTool, `{"id":"903","itemsLimit":-2}`).Says("from -1")
+	w.Fail(problem.InvalidArguments, executionsTool, `{"action":"list","limit":-1}`).Says("from 0")
+}
+
 func TestReadOnlyModeListsExecutionsAndDeletesNone(t *testing.T) {
 	w := watchProduction(t, "").again("", "", mcptest.Env{"SLUICE_MODE": "read-only"})
 	sent := len(w.writes())

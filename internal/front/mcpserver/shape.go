@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
@@ -17,6 +18,7 @@ import (
 //	open:"true"           the use case takes more than the enum's choices, and checks them itself
 //	type:"object"         what a *jsontree.Value must be: object or array
 //	single:"true"         an object is taken as a list of one
+//	least:"-1"            an integer's lowest value, if that is not 0
 //	hidden:"true"         accepted, but left out of the schema
 type shape struct {
 	goType reflect.Type
@@ -35,6 +37,7 @@ type field struct {
 	choices                []string
 	required, hidden, open bool
 	single                 bool
+	least                  int
 }
 
 var treeType = reflect.TypeFor[*jsontree.Value]()
@@ -78,6 +81,9 @@ func fieldsOf(t reflect.Type) []*field {
 		f := &field{
 			shape: shapeOf(sf.Type, sf.Tag.Get("type")), name: name, doc: sf.Tag.Get("doc"), index: sf.Index,
 			required: options == "", hidden: sf.Tag.Get("hidden") != "", open: sf.Tag.Get("open") != "", single: sf.Tag.Get("single") != "",
+		}
+		if least := sf.Tag.Get("least"); least != "" {
+			f.least, _ = strconv.Atoi(least)
 		}
 		if enum := sf.Tag.Get("enum"); enum != "" {
 			f.choices = strings.Split(enum, ",")

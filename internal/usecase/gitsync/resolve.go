@@ -88,9 +88,6 @@ func (s *session) resolveCredentials(wf *workflow.Workflow, before map[string]wo
 			name := ref.Get("name").Str()
 			had, id := before[n.ID()].Credentials().Get(kind), s.credentials.sole(kind+" "+name)
 			switch {
-			case name == "" && ref.Is(jsontree.Object):
-				// n8n goes by the name where the id finds nothing, and to its search a name that is left out matches any.
-				ref.Set("name", jsontree.NewString(""))
 			case name == "":
 			case had != nil && s.credentialName(kind, had) == name && (had.Get("id").Text() != "" || id == ""):
 				ref.Replace(had.Clone())

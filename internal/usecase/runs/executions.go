@@ -22,7 +22,7 @@ type ExecutionsRequest struct {
 
 	Mode             string   `json:"mode,omitzero" enum:"summary,error,preview,filtered,full"`
 	NodeNames        []string `json:"nodeNames,omitzero"`
-	ItemsLimit       *int     `json:"itemsLimit,omitzero" doc:"default 2; 0 shapes; -1 all"`
+	ItemsLimit       *int     `json:"itemsLimit,omitzero" least:"-1" doc:"default 2; 0 shapes; -1 all"`
 	Field            string   `json:"field,omitzero" doc:"only this path of each item"`
 	IncludeInputData bool     `json:"includeInputData,omitzero"`
 
