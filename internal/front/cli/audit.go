@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/control/audit"
 	"github.com/sluice-mcp/sluice/internal/outside/store"
 )
@@ -119,7 +120,7 @@ func auditExportCommand(p Process) *cobra.Command {
 		RunE: p.withTrail(func(tx *store.Tx, _ string) error {
 			out := bufio.NewWriter(p.Stdout)
 			err := audit.Export(tx, func(line []byte) error {
-				_, err := out.WriteString(inert(string(line), "") + "\n") // its escapes are JSON's too
+				_, err := out.WriteString(visible.Text(string(line), "") + "\n") // its escapes are JSON's too
 				return err
 			})
 			if err := cmp.Or(err, out.Flush()); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/format/workfile"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 	"github.com/sluice-mcp/sluice/internal/transform/sdkcode"
@@ -32,7 +33,7 @@ func convertCommand(p Process) *cobra.Command {
 				return problem.New(told.Code, "%s: %s", args[0], told.Message).WithHint("%s", told.Hint)
 			}
 			if _, ok := terminalOf(p.Stdout); ok {
-				text = inert(text, "\n\t")
+				text = visible.Text(text, "\n\t")
 			}
 			_, err = fmt.Fprint(p.Stdout, text)
 			return err

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 )
 
 const reportFormats = "text, json, or markdown for a pull request"
@@ -29,7 +31,7 @@ func markdownf(w io.Writer, format string, args ...any) {
 }
 
 func codeSpan(text string) string {
-	text = inert(text, "")
+	text = visible.Text(text, "")
 	fence := fenceFor(text, 1)
 	if text == "" || len(fence) > 1 {
 		text = " " + text + " "

@@ -3,11 +3,10 @@ package cli
 import (
 	"fmt"
 	"io"
-	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 )
 
 // printf is fmt.Fprintf for a terminal. Only the format may break lines or move the cursor:
@@ -24,24 +23,11 @@ type inertArgument struct{ value any }
 
 // Format implements fmt.Formatter.
 func (a inertArgument) Format(w fmt.State, verb rune) {
-	fmt.Fprint(w, inert(fmt.Sprintf(fmt.FormatString(w, verb), a.value), ""))
+	fmt.Fprint(w, visible.Text(fmt.Sprintf(fmt.FormatString(w, verb), a.value), ""))
 }
 
 // printText prints text of several lines.
-func printText(w io.Writer, text string) { _, _ = io.WriteString(w, inert(text, "\n\t")) }
-
-// inert spells out the characters that would steer a terminal or reorder what it shows, but for those to keep.
-func inert(text, keep string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(keep, r) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+func printText(w io.Writer, text string) { _, _ = io.WriteString(w, visible.Text(text, "\n\t")) }
 
 func printJSON(w io.Writer, value any) error {
 	tree, err := jsontree.From(value)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/outside/catalogsync"
 )
 
@@ -23,7 +24,7 @@ func progress(w io.Writer) (report func(catalogsync.Progress), done func()) {
 	const whole = 100
 	bar := progressbar.NewOptions(whole, progressbar.OptionSetWriter(w), progressbar.OptionSetPredictTime(false), progressbar.OptionClearOnFinish())
 	return func(p catalogsync.Progress) {
-		bar.Describe(inert(p.Message, ""))
+		bar.Describe(visible.Text(p.Message, ""))
 		_ = bar.Set(int(whole * p.Done / p.Total)) // only drawing can fail
 	}, func() { _ = bar.Clear() }
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/format/scenario"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
 	"github.com/sluice-mcp/sluice/internal/usecase/rehearse"
@@ -108,7 +109,7 @@ func (r rehearsedFile) text() string {
 	case *rehearse.Backtested:
 		return backtestText(result)
 	}
-	return inert(r.Message, "") + "\n"
+	return visible.Text(r.Message, "") + "\n"
 }
 
 func explorationText(e *rehearse.Exploration) string {

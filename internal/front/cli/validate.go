@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/analysis/repair"
 	"github.com/sluice-mcp/sluice/internal/app"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/control/access"
 	"github.com/sluice-mcp/sluice/internal/format/workfile"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
@@ -166,7 +167,7 @@ func unlessInterrupted(ctx context.Context, save func([]byte) error) func([]byte
 
 func (v *validation) passOn(raw []byte) error {
 	if _, ok := terminalOf(v.Stdout); ok {
-		raw = []byte(inert(string(raw), "\r\n\t"))
+		raw = []byte(visible.Text(string(raw), "\r\n\t"))
 	}
 	_, err := v.Stdout.Write(raw)
 	return err

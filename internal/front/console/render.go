@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
-	"github.com/sluice-mcp/sluice/internal/transform/draw"
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 )
 
 //go:embed assets
@@ -47,6 +47,6 @@ func (c *Console) render(w http.ResponseWriter, status int, name string, p page)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
 	// Escaping leaves in the characters that reorder text, with which code can be made to read as other code.
-	_, _ = io.WriteString(w, draw.Visible(out.String(), "\n\t")) // the browser has left
+	_, _ = io.WriteString(w, visible.Text(out.String(), "\n\t")) // the browser has left
 	return nil
 }

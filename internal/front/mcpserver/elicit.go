@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/control/approval"
 	"github.com/sluice-mcp/sluice/internal/control/gate"
 	"github.com/sluice-mcp/sluice/internal/control/operation"
@@ -101,25 +101,16 @@ func promptText(op *operation.Operation, lines []string) (_ string, whole bool) 
 	text.WriteString("Sluice asks for your approval. Choose approve to go ahead.\n\n")
 	whole = true
 	for i, line := range lines {
+		line = visible.Text(line, "")
 		if text.Len()+len(line) > promptBytes*min(max(len(op.Plan.Members), 1), promptSteps) {
 			fmt.Fprintf(&text, "\n%d more lines are not shown.", len(lines)-i)
 			whole = false
 			break
 		}
-		text.WriteString(printable(line) + "\n")
+		text.WriteString(line + "\n")
 	}
 	fmt.Fprintf(&text, "\nFor all of it: sluice operations show %s", op.ID)
 	return text.String(), whole
-}
-
-// printable replaces the characters with which text could pass for other text.
-func printable(line string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, line)
 }
 
 // promptSchema asks for a decision that only a person would give. Some hosts accept a form by themselves if it

@@ -7,6 +7,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/control/gate"
 	"github.com/sluice-mcp/sluice/internal/control/operation"
 	"github.com/sluice-mcp/sluice/internal/usecase/operations"
@@ -59,7 +60,7 @@ func (s *Server) sendToPage(op *operation.Operation) *mcp.CallToolResult {
 	}
 	return &mcp.CallToolResult{
 		RequestState:  op.ID,
-		InputRequests: mcp.InputRequestMap{pageKey: &mcp.ElicitParams{Mode: "url", Message: message + printable(op.Plan.Summary), URL: link, ElicitationID: op.ID}},
+		InputRequests: mcp.InputRequestMap{pageKey: &mcp.ElicitParams{Mode: "url", Message: message + visible.Text(op.Plan.Summary, ""), URL: link, ElicitationID: op.ID}},
 	}
 }
 

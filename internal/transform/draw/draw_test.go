@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 	"github.com/sluice-mcp/sluice/internal/testkit/catalogtest"
@@ -118,7 +119,7 @@ func TestNamesStayText(t *testing.T) {
 		wf := build(t, fmt.Sprintf(`{"name":%s,"type":%[1]s}`, jsontree.NewString(name)), workflow.Edge{From: name, Type: name, To: name})
 		wf.JSON().Set("name", jsontree.NewString(name))
 		p, svg, chart := both(t, nil, nil, wf)
-		if !strings.HasPrefix(p.Groups[1].Title, Visible(name, "")) || strings.ContainsAny(svg, "\x1b\u202e") || strings.Contains(svg, "<script") {
+		if !strings.HasPrefix(p.Groups[1].Title, visible.Text(name, "")) || strings.ContainsAny(svg, "\x1b\u202e") || strings.Contains(svg, "<script") {
 			t.Errorf("%q came out as %s", name, svg)
 		}
 		if lines := strings.Split(chart, "\n"); len(lines) != 4 || !line.MatchString(lines[1]) || !line.MatchString(lines[2]) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
@@ -56,7 +57,7 @@ func Mermaid(cat *catalog.Catalog, before, after *workflow.Workflow) ([]byte, er
 // quoted writes as an entity whatever Mermaid could read as syntax, Markdown, HTML or a formula.
 func quoted(text string) string {
 	var out strings.Builder
-	for _, r := range Visible(text, "") {
+	for _, r := range visible.Text(text, "") {
 		// Mermaid marks entities with ﬂ, ° and ¶ while it parses.
 		if r == ' ' || r == ',' || r != 'ﬂ' && unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) {
 			out.WriteRune(r)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
@@ -59,7 +60,7 @@ func (c *canvas) put(format string, args ...any) {
 	for i, arg := range args {
 		switch arg := arg.(type) {
 		case string:
-			safe[i] = html.EscapeString(Visible(arg, ""))
+			safe[i] = html.EscapeString(visible.Text(arg, ""))
 		case float64:
 			safe[i] = int64(math.Round(arg))
 		default:

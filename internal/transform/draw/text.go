@@ -1,28 +1,13 @@
 package draw
 
 import (
-	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/rivo/uniseg"
 
+	"github.com/sluice-mcp/sluice/internal/base/visible"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
-
-// Visible spells out the characters that would hide or reorder text, or that XML forbids, but for those to keep.
-func Visible(text, keep string) string {
-	var out strings.Builder
-	for _, r := range text {
-		hidden := unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point)
-		if hidden && !strings.ContainsRune(keep, r) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
 
 // lowerWords turns notEmpty into not empty.
 func lowerWords(name string) string { return strings.ToLower(catalog.Spaced(name)) }
@@ -30,7 +15,7 @@ func lowerWords(name string) string { return strings.ToLower(catalog.Spaced(name
 // initials stands in for an icon.
 func initials(title string) string {
 	var out string
-	for i, word := range strings.Fields(Visible(title, "")) {
+	for i, word := range strings.Fields(visible.Text(title, "")) {
 		if i == 2 {
 			break
 		}
@@ -43,7 +28,7 @@ func initials(title string) string {
 // wrap breaks text into at most so many lines of so many columns, and ends with … if that is not enough.
 // It breaks at a space if it can, or after a sign that joins words, as in a tool's name.
 func wrap(text string, columns, most int) (lines []string) {
-	text = strings.TrimSpace(Visible(text, ""))
+	text = strings.TrimSpace(visible.Text(text, ""))
 	for text != "" {
 		end, seam, used := 0, 0, 0
 		for clusters := uniseg.NewGraphemes(text); clusters.Next(); {
