@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
@@ -143,7 +144,7 @@ func (r *rewriting) rewrite(s *flowScript) (found, all bool) {
 		}
 		switch {
 		case done:
-		case with == "" || strings.HasPrefix(with, "(") && s.text.isCode && beginsStatement.MatchString(s.Source[:start]):
+		case with == "" || strings.HasPrefix(with, "(") && s.text.isCode && beginsStatement().MatchString(s.Source[:start]):
 			all = false
 		default:
 			shift := len(s.text.value) - len(s.Source)
@@ -154,7 +155,7 @@ func (r *rewriting) rewrite(s *flowScript) (found, all bool) {
 }
 
 // beginsStatement matches the text before a line on which a bracket would call the line above.
-var beginsStatement = regexp.MustCompile(`[\w$)\]}'"\x60]\s*\n\s*$`)
+var beginsStatement = lazy.Regexp(`[\w$)\]}'"\x60]\s*\n\s*$`)
 
 // either reads the old name and else the new one. It is "" where the new one cannot be spelt from that place.
 func (r *rewriting) either(s *flowScript, read itemshape.Read, renamed []string) string {

@@ -2,9 +2,10 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // Report is the result of a check.
@@ -45,7 +46,7 @@ func (r *Report) Of(severity Severity) []Finding {
 	return findings
 }
 
-var listIndex = regexp.MustCompile(`\[\d+\]`)
+var listIndex = lazy.Regexp(`\[\d+\]`)
 
 // Since returns the part of r that an earlier report of the same workflow did not have.
 // A finding stays the same one when its node is renamed or its place in a list moves.
@@ -55,7 +56,7 @@ func (r *Report) Since(earlier *Report, renamed map[string]string) *Report {
 		pairs = append(pairs, strconv.Quote(old), strconv.Quote(name))
 	}
 	identity := func(f Finding) string {
-		path := listIndex.ReplaceAllString(f.Path, "")
+		path := listIndex().ReplaceAllString(f.Path, "")
 		if strings.HasPrefix(path, "connections") {
 			path = "" // it spells node names, and the fault names the link anyway
 		}

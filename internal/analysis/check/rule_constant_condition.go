@@ -1,12 +1,11 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
@@ -82,7 +81,7 @@ func (p *pass) checkOneCondition(n *node, path jsontree.Path, condition *jsontre
 }
 
 // decorated matches text in quotes, a regular expression, and text with a wildcard at one end.
-var decorated = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^('[^']+'|"[^"]+"|/\^.*/i?|/.+/i|\*[@.]\w.*)$`) })
+var decorated = lazy.Regexp(`^('[^']+'|"[^"]+"|/\^.*/i?|/.+/i|\*[@.]\w.*)$`)
 
 // spoilsComparison reports whether fixed text around an expression, such as a space after it, decides a condition alone.
 func spoilsComparison(left *jsontree.Value, operation string, right *jsontree.Value) bool {

@@ -1,12 +1,11 @@
 package check
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/dop251/goja/ast"
 
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/transform/edit"
 )
 
@@ -43,9 +42,9 @@ var dateFormat = &Rule{
 	},
 }
 
-var looksLikeDateFormat = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`yyyy|YYYY|MM\W?(dd|DD)|(dd|DD)\W?MM|(HH|hh):mm`) })
+var looksLikeDateFormat = lazy.Regexp(`yyyy|YYYY|MM\W?(dd|DD)|(dd|DD)\W?MM|(HH|hh):mm`)
 
-var localeName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z]{2,3}(-[A-Z][A-Za-z]+)*$`) })
+var localeName = lazy.Regexp(`^[a-z]{2,3}(-[A-Z][A-Za-z]+)*$`)
 
 func takesDateFormat(s script, method, receiver, format string) bool {
 	switch {

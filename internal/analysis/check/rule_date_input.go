@@ -1,14 +1,12 @@
 package check
 
 import (
-	"regexp"
-	"sync"
-
 	"github.com/dop251/goja/ast"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 var dateInput = &Rule{
@@ -57,7 +55,7 @@ func judgeDateInput(method string, given ast.Expression, value *itemshape.Shape)
 }
 
 // notISO matches a date, or the format of one, that has a space or a slash, or the day or the month first.
-var notISO = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^[]*[ /]|^(\d\d?|dd?|MM?)[-.]`) })
+var notISO = lazy.Regexp(`^[^[]*[ /]|^(\d\d?|dd?|MM?)[-.]`)
 
 // spellingOf returns fixed text, or the fixed format in which a call writes a date. It is "" for anything else.
 func spellingOf(e ast.Expression) string {

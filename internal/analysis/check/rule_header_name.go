@@ -1,14 +1,13 @@
 package check
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
-var httpToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$") })
+var httpToken = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
 
 var headerName = &Rule{
 	Code: "header-name", Severity: Error, Area: Nodes,

@@ -1,11 +1,10 @@
 package check
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
@@ -32,4 +31,4 @@ var invalidPattern = &Rule{
 	},
 }
 
-var patternLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/(.*)/[gimusy]*$`) })
+var patternLiteral = lazy.Regexp(`^/(.*)/[gimusy]*$`)

@@ -2,15 +2,14 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/dop251/goja/ast"
 	"github.com/jmespath/go-jmespath"
 
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 )
 
@@ -38,10 +37,10 @@ var jmesPathFunctions = strings.Fields(`abs avg ceil contains ends_with floor jo
 	reverse sort sort_by starts_with sum to_array to_number to_string type values`)
 
 var (
-	jmesPathLiteral  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("'[^']*'|`[^`]*`|\"[^\"]*\"") })
-	jmesPathCall     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w+)\s*\(`) })
-	comparedWithName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[=!]=\s*("|(true|false)\b)`) })
-	firstOfEachItem  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*\[(?:\*?\]\.|\d+\]\.|\?\s*)(\w+)\s*(\(?)`) })
+	jmesPathLiteral  = lazy.Regexp("'[^']*'|`[^`]*`|\"[^\"]*\"")
+	jmesPathCall     = lazy.Regexp(`(\w+)\s*\(`)
+	comparedWithName = lazy.Regexp(`[=!]=\s*("|(true|false)\b)`)
+	firstOfEachItem  = lazy.Regexp(`^\s*\[(?:\*?\]\.|\d+\]\.|\?\s*)(\w+)\s*(\(?)`)
 )
 
 func judgeJMESPathCall(s script, arguments []ast.Expression) (fault, advice string, certain bool) {

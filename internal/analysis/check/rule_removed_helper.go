@@ -1,12 +1,12 @@
 package check
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/dop251/goja/ast"
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
 
@@ -58,8 +58,8 @@ func pairedItemCalls(n *node, t *text) (calls []pairedItemCall) {
 
 // The arguments that say where the current item came from, and which it is, without their spaces.
 var (
-	currentSource = regexp.MustCompile(`^\{previousNode:\$prevNode\.name(,previousNodeOutput:\$prevNode\.outputIndex|,previousNodeRun:\$prevNode\.runIndex)*,?\}$`)
-	currentItem   = regexp.MustCompile(`^(\$itemIndex|\{item:\$itemIndex,?\}|\$input\.item\.pairedItem)$`)
+	currentSource = lazy.Regexp(`^\{previousNode:\$prevNode\.name(,previousNodeOutput:\$prevNode\.outputIndex|,previousNodeRun:\$prevNode\.runIndex)*,?\}$`)
+	currentItem   = lazy.Regexp(`^(\$itemIndex|\{item:\$itemIndex,?\}|\$input\.item\.pairedItem)$`)
 )
 
 func followsCurrentItem(s script, call *ast.CallExpression) bool {
@@ -68,5 +68,5 @@ func followsCurrentItem(s script, call *ast.CallExpression) bool {
 	}
 	argument := func(i int) string { return strings.Join(strings.Fields(s.Text(call.ArgumentList[i])), "") }
 	_, named := js.StringValue(call.ArgumentList[0])
-	return named && currentSource.MatchString(argument(1)) && currentItem.MatchString(argument(2))
+	return named && currentSource().MatchString(argument(1)) && currentItem().MatchString(argument(2))
 }

@@ -2,14 +2,13 @@ package check
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dop251/goja/ast"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 )
 
@@ -63,11 +62,9 @@ var sqlPlaceholder = &Rule{
 var (
 	queryValuesPath = jsontree.Keys("parameters", "options", "queryReplacement")
 	// definesRoutine matches SQL in which $1 is the database's own.
-	definesRoutine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\bprepare\s+\w+|\bcreate\s+(or\s+replace\s+)?(function|procedure)\b`)
-	})
+	definesRoutine = lazy.Regexp(`(?i)\bprepare\s+\w+|\bcreate\s+(or\s+replace\s+)?(function|procedure)\b`)
 	// listName matches the name of a field that probably holds all the values.
-	listName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)param|value|arg|replacement|bind|list|row|data`) })
+	listName = lazy.Regexp(`(?i)param|value|arg|replacement|bind|list|row|data`)
 )
 
 func takesNumberedValues(n *node) bool {

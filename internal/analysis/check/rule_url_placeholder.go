@@ -1,9 +1,9 @@
 package check
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 var urlPlaceholder = &Rule{
@@ -27,4 +27,4 @@ var urlPlaceholder = &Rule{
 }
 
 // bracedName wants the name after a slash or "=", which leaves out the field lists of graph APIs, as in fields=posts{id}.
-var bracedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[/=](\$?\{([A-Za-z_][\w.]*)\})`) })
+var bracedName = lazy.Regexp(`[/=](\$?\{([A-Za-z_][\w.]*)\})`)

@@ -1,12 +1,11 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 var valueForName = &Rule{
@@ -45,15 +44,13 @@ var valueForName = &Rule{
 // fieldLists name fields that the input may have, which the node then keeps, drops or renames.
 var fieldLists = []string{"currentKey", "fieldsToInclude", "fieldsToExclude", "includeFields", "excludeFields"}
 
-var fieldPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]+(\.[A-Za-z_]+)*$`) })
+var fieldPath = lazy.Regexp(`^[A-Za-z_]+(\.[A-Za-z_]+)*$`)
 
 func isDateInput(n *node, t *text) bool {
 	return slices.Contains([]string{"date", "magnitude", "startDate", "endDate"}, t.param.Name) && n.isBuiltIn("dateTime")
 }
 
-var holdsName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)field|key|col(umn|\b|name)|prop|attr|path|sort|group|binary|(^|_)by$`)
-})
+var holdsName = lazy.Regexp(`(?i)field|key|col(umn|\b|name)|prop|attr|path|sort|group|binary|(^|_)by$`)
 
 func takesFileName(t *text) bool {
 	name := strings.ToLower(t.param.Name)

@@ -1,10 +1,10 @@
 package check
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // statement is what SQL says about the values that it takes.
@@ -22,12 +22,10 @@ type statement struct {
 
 var (
 	// A comment that is never closed runs to the end. Else each of many would be searched to there.
-	sqlTokens = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)--[^\n]*|/\*.*?(?:\*/|$)|\$\$.*?\$\$|'(?:[^']|'')*'|"[^"]*"|` + "`[^`]*`" +
-			`|\w[\w$]*|\$\d+|[=<>(,]\s*(?:\?|%s|[:@][A-Za-z_]\w*)`)
-	})
+	sqlTokens = lazy.Regexp(`(?s)--[^\n]*|/\*.*?(?:\*/|$)|\$\$.*?\$\$|'(?:[^']|'')*'|"[^"]*"|` + "`[^`]*`" +
+		`|\w[\w$]*|\$\d+|[=<>(,]\s*(?:\?|%s|[:@][A-Za-z_]\w*)`)
 	// A modifier, as in '%$1:value%', has pg-promise leave its own quotes out.
-	quotedPlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\d+)(:value|:raw|[#^])?`) })
+	quotedPlaceholder = lazy.Regexp(`\$(\d+)(:value|:raw|[#^])?`)
 )
 
 func readStatement(sql string) statement {

@@ -1,12 +1,11 @@
 package diagnose
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -38,7 +37,7 @@ func failedSubNode(e Execution, failed Run, failure *jsontree.Value) (origin Run
 }
 
 // missingFilePattern has the two messages of assertBinaryData in n8n-core.
-var missingFilePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`binary (?:file|field) '([^']*)'`) })
+var missingFilePattern = lazy.Regexp(`binary (?:file|field) '([^']*)'`)
 
 func missingFile(message string) (name string, found bool) {
 	match := missingFilePattern().FindStringSubmatch(message)
@@ -66,4 +65,4 @@ func parameterNaming(cat *catalog.Catalog, n workflow.Node, file string) (found 
 	return found
 }
 
-var namesFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)binary|attach|file|field|property`) })
+var namesFile = lazy.Regexp(`(?i)binary|attach|file|field|property`)

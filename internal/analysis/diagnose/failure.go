@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
@@ -119,10 +119,10 @@ func lineage(data *jsontree.Value, run Run) (runs []Run) {
 }
 
 var (
-	linePattern      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[line (\d+)`) })
-	itemPattern      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bitem (\d+)\]`) })
-	conditionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[condition (\d+)`) })
-	tagPattern       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`</?(p|b|i|a|br|ol|ul|li|code|strong)\b[^<>]*>`) })
+	linePattern      = lazy.Regexp(`\[line (\d+)`)
+	itemPattern      = lazy.Regexp(`\bitem (\d+)\]`)
+	conditionPattern = lazy.Regexp(`\[condition (\d+)`)
+	tagPattern       = lazy.Regexp(`</?(p|b|i|a|br|ol|ul|li|code|strong)\b[^<>]*>`)
 )
 
 func numberIn(pattern *regexp.Regexp, text string) (n int, found bool) {

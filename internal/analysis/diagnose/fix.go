@@ -1,14 +1,13 @@
 package diagnose
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/check"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
@@ -68,9 +67,7 @@ func (f *Failure) add(finding check.Finding) {
 	f.Suggestions = append(f.Suggestions, s)
 }
 
-var wrongType = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^Wrong type: '(.*)' is a (string|number|boolean) but was expecting a (string|number|boolean) \[condition`)
-})
+var wrongType = lazy.Regexp(`^Wrong type: '(.*)' is a (string|number|boolean) but was expecting a (string|number|boolean) \[condition`)
 
 // loosen lets a condition convert a value that plainly is of the type that it wants, such as "10" for a number.
 func (f *Failure) loosen(e Execution) bool {

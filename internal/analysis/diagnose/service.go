@@ -1,18 +1,14 @@
 package diagnose
 
 import (
-	"regexp"
 	"slices"
-	"sync"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 var (
-	neverArrived = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|refused the connection|connection refused`)
-	})
-	brokeOff = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)ETIMEDOUT|ECONNABORTED|ECONNRESET|EPIPE|timed out|timeout|socket hang up|connection (to the server )?(was )?(aborted|closed|terminated|reset|lost)`)
-	})
+	neverArrived = lazy.Regexp(`(?i)ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|refused the connection|connection refused`)
+	brokeOff     = lazy.Regexp(`(?i)ETIMEDOUT|ECONNABORTED|ECONNRESET|EPIPE|timed out|timeout|socket hang up|connection (to the server )?(was )?(aborted|closed|terminated|reset|lost)`)
 )
 
 func (c Cause) words() string { return c.HTTPCode + " " + c.Message + " " + c.Description }

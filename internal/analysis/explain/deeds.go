@@ -2,13 +2,13 @@ package explain
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/reach"
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -69,7 +69,7 @@ func code(f nodefacts.Facts) step {
 }
 
 // beforePath matches an address's scheme, user and host.
-var beforePath = regexp.MustCompile(`^\s*(\w+:)?/*[^/?#]*`)
+var beforePath = lazy.Regexp(`^\s*(\w+:)?/*[^/?#]*`)
 
 func request(f nodefacts.Facts) step {
 	address := cmp.Or(f.Value("url"), f.Value("endpoint"))
@@ -88,7 +88,7 @@ func request(f nodefacts.Facts) step {
 		}
 		details += " " + quote(written)
 	default:
-		details += " " + quote(cmp.Or(beforePath.ReplaceAllString(written, ""), "/"))
+		details += " " + quote(cmp.Or(beforePath().ReplaceAllString(written, ""), "/"))
 		if strings.HasPrefix(strings.ToLower(written), "http:") {
 			details += ", unencrypted"
 		}
@@ -176,11 +176,11 @@ func roleOf(f nodefacts.Facts) string {
 }
 
 // container matches the end of an operation's title that only says again where it works, and any second sentence.
-var container = regexp.MustCompile(`( (in|from|to) (a |the )?(sheet|table|redis|vector store)| for (AI|Chain).*|\. .*|\.)$`)
+var container = lazy.Regexp(`( (in|from|to) (a |the )?(sheet|table|redis|vector store)| for (AI|Chain).*|\. .*|\.)$`)
 
 // action words an operation from n8n's title for it: "Append row in sheet" becomes "append a row in Google Sheets".
 func action(f nodefacts.Facts, service string) string {
-	title := container.ReplaceAllString(strings.ReplaceAll(lower(f.Action()), "(s)", "s"), "")
+	title := container().ReplaceAllString(strings.ReplaceAll(lower(f.Action()), "(s)", "s"), "")
 	title = strings.NewReplacer(" many ", " ", " and wait for response", "", "upsert ", "insert or update ", "atomically ", "", "smart ", "").Replace(title)
 	if service == "Gmail" || service == "Microsoft Outlook" {
 		title = strings.Replace(title, "a message", "an email", 1)

@@ -2,11 +2,11 @@ package explain
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
@@ -26,12 +26,12 @@ var placeWords = []string{
 }
 
 // labelEnding is the part of a label that says how a thing is picked, and not what it is.
-var labelEnding = regexp.MustCompile(`(?i)( and name| names? or ids?| id or url| ids?| name| to \w+|\(s\) selector)$`)
+var labelEnding = lazy.Regexp(`(?i)( and name| names? or ids?| id or url| ids?| name| to \w+|\(s\) selector)$`)
 
 const mostPlaces = 4
 
 func labelOf(p *catalog.Param) string {
-	return strings.TrimPrefix(lower(labelEnding.ReplaceAllString(p.DisplayName, "")), "parent ")
+	return strings.TrimPrefix(lower(labelEnding().ReplaceAllString(p.DisplayName, "")), "parent ")
 }
 
 // chosen returns what a parameter holds, and the name that the editor showed when it was picked from a list.

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
@@ -42,14 +42,14 @@ func tidy(text string) string {
 }
 
 // fieldRead matches an expression that only reads a field, such as $json.email or $('Form').item.json['Your name'].
-var fieldRead = regexp.MustCompile(`^\s*\$(?:json|.*\.json)(?:\.[\w$]+|\[[^\]]+\])*?(?:\.([\w$]+)|\[["']([^"'\]]+)["']\])\s*$`)
+var fieldRead = lazy.Regexp(`^\s*\$(?:json|.*\.json)(?:\.[\w$]+|\[[^\]]+\])*?(?:\.([\w$]+)|\[["']([^"'\]]+)["']\])\s*$`)
 
 // fieldOf names the field that an expression reads, or is "" if it does more than that.
 func fieldOf(source string) string {
 	if strings.Count(source, "$") > 1 {
 		return ""
 	}
-	match := fieldRead.FindStringSubmatch(source)
+	match := fieldRead().FindStringSubmatch(source)
 	if match == nil {
 		return ""
 	}

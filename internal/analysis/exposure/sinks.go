@@ -2,16 +2,15 @@ package exposure
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/token"
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
@@ -65,7 +64,7 @@ func (n *node) hostSink() []Sink {
 }
 
 // pastHost matches the start of an address after which nothing can change the host.
-var pastHost = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(\w+://)?[^/?#]*[^/?#:][/?#]`) })
+var pastHost = lazy.Regexp(`^\s*(\w+://)?[^/?#]*[^/?#:][/?#]`)
 
 // hostReads returns the reads in an address that come before the end of its host.
 func hostReads(address string) (reads []read) {

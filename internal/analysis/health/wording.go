@@ -1,12 +1,12 @@
 package health
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // blank stands in a wording for what differs from run to run.
@@ -21,17 +21,13 @@ const (
 
 var (
 	// n8n's remark on the place, as in [line 3, for item 0], differs in form between runs.
-	placePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s*\[(?:line|item|condition) \d[^\]]*\]`) })
+	placePattern = lazy.Regexp(`\s*\[(?:line|item|condition) \d[^\]]*\]`)
 	// Addresses, placeholders of secrets, and anything with a digit in it.
-	valuePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\w+://[^\s"']+|[^\s"'<(]+@[^\s"'>)]+|\[[A-Z]+[: ][^\]]*\]|(?:\w+[-.:/])*\w*\d\w*(?:[-.:/]\w+)*`)
-	})
+	valuePattern = lazy.Regexp(`\w+://[^\s"']+|[^\s"'<(]+@[^\s"'>)]+|\[[A-Z]+[: ][^\]]*\]|(?:\w+[-.:/])*\w*\d\w*(?:[-.:/]\w+)*`)
 	// Several words with capitals after one without. A phrase such as Invalid Access Token has none before it.
-	namePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|\s)\p{Ll}+ (\p{Lu}\p{Ll}+(?:,?[ -]\p{Lu}\p{Ll}+)+)`)
-	})
-	blanksPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`…(?:[\s,]*…)+`) })
-	tokenPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s*(?:[\pL\pM_]+|\S)`) })
+	namePattern   = lazy.Regexp(`(?:^|\s)\p{Ll}+ (\p{Lu}\p{Ll}+(?:,?[ -]\p{Lu}\p{Ll}+)+)`)
+	blanksPattern = lazy.Regexp(`…(?:[\s,]*…)+`)
+	tokenPattern  = lazy.Regexp(`\s*(?:[\pL\pM_]+|\S)`)
 )
 
 // withoutValues blanks the given values in a message, and whatever else has the look of one.

@@ -1,22 +1,22 @@
 package itemshape
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
 
 var (
 	// sqlFilling is what says nothing about the columns: texts, comments and expressions. One that is not closed runs to the end.
-	sqlFilling   = regexp.MustCompile(`(?s)\{\{.*?(?:\}\}|$)|'[^']*'|--[^\n]*|/\*.*?(?:\*/|$)`)
-	sqlBrackets  = regexp.MustCompile(`\([^()]*\)`)
-	sqlChange    = regexp.MustCompile(`(?is)^(insert|update|delete)\s`)
-	sqlReturning = regexp.MustCompile(`(?is)\breturning\s(.*)$`)
-	sqlSelect    = regexp.MustCompile(`(?is)^select\s+(?:distinct\s)?(.*?)(?:\sfrom\s.*)?$`)
+	sqlFilling   = lazy.Regexp(`(?s)\{\{.*?(?:\}\}|$)|'[^']*'|--[^\n]*|/\*.*?(?:\*/|$)`)
+	sqlBrackets  = lazy.Regexp(`\([^()]*\)`)
+	sqlChange    = lazy.Regexp(`(?is)^(insert|update|delete)\s`)
+	sqlReturning = lazy.Regexp(`(?is)\breturning\s(.*)$`)
+	sqlSelect    = lazy.Regexp(`(?is)^select\s+(?:distinct\s)?(.*?)(?:\sfrom\s.*)?$`)
 	// sqlColumn matches a column with an alias, one that is named plainly, and the call of a function.
-	sqlColumn = regexp.MustCompile("(?is)^(?:.*\\sas\\s+|(?:[\\w\"`]+\\.)*)([a-z_]\\w*|\"[^\"]+\"|`[^`]+`)(#?)$")
+	sqlColumn = lazy.Regexp("(?is)^(?:.*\\sas\\s+|(?:[\\w\"`]+\\.)*)([a-z_]\\w*|\"[^\"]+\"|`[^`]+`)(#?)$")
 )
 
 // maxBracketDepth bounds the passes over a statement.
@@ -31,22 +31,22 @@ func queried(facts nodefacts.Facts) *Shape {
 	if facts.Value("options", "detailedOutput").True() {
 		return nil
 	}
-	sql := sqlFilling.ReplaceAllStringFunc(strings.TrimPrefix(facts.SQL().Str(), "="), func(filling string) string {
+	sql := sqlFilling().ReplaceAllStringFunc(strings.TrimPrefix(facts.SQL().Str(), "="), func(filling string) string {
 		if filling[0] == '-' || filling[0] == '/' {
 			return " "
 		}
 		return "?"
 	})
 	for range maxBracketDepth {
-		sql = sqlBrackets.ReplaceAllString(sql, "#")
+		sql = sqlBrackets().ReplaceAllString(sql, "#")
 	}
 	sql = strings.Trim(sql, "; \t\r\n")
 	if strings.ContainsAny(sql, ";()") {
 		return nil
 	}
-	columns := sqlSelect.FindStringSubmatch(sql)
-	if sqlChange.MatchString(sql) {
-		columns = sqlReturning.FindStringSubmatch(sql)
+	columns := sqlSelect().FindStringSubmatch(sql)
+	if sqlChange().MatchString(sql) {
+		columns = sqlReturning().FindStringSubmatch(sql)
 		if columns == nil {
 			return object(Usual, aBoolean, "success")
 		}
@@ -61,7 +61,7 @@ func queried(facts nodefacts.Facts) *Shape {
 func row(columns string, postgres bool) *Shape {
 	out := object(Usual, nil)
 	for column := range strings.SplitSeq(columns, ",") {
-		match := sqlColumn.FindStringSubmatch(strings.TrimSpace(column))
+		match := sqlColumn().FindStringSubmatch(strings.TrimSpace(column))
 		if match == nil || match[2] != "" && !postgres {
 			return nil
 		}

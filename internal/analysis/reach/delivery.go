@@ -2,11 +2,11 @@ package reach
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
@@ -147,13 +147,13 @@ func parameterName(path jsontree.Path) string {
 
 var (
 	// computedHost matches an address up to the end of a host that holds expressions.
-	computedHost = regexp.MustCompile(`(?s)^.*?\}\}(?:\{\{.*?\}\}|[^/?#])*`)
-	writtenURL   = regexp.MustCompile(`(?i)\b(?:https?|wss?)://[^\s"'` + "`" + `<>(),;$]+`)
+	computedHost = lazy.Regexp(`(?s)^.*?\}\}(?:\{\{.*?\}\}|[^/?#])*`)
+	writtenURL   = lazy.Regexp(`(?i)\b(?:https?|wss?)://[^\s"'` + "`" + `<>(),;$]+`)
 )
 
 // hostPart leaves out the path of a computed address, so that changing only that moves nothing.
 func hostPart(address *jsontree.Value) string {
-	if part := computedHost.FindString(address.Str()); part != "" {
+	if part := computedHost().FindString(address.Str()); part != "" {
 		return part
 	}
 	return string(address.Canonical())
@@ -162,7 +162,7 @@ func hostPart(address *jsontree.Value) string {
 // hostsWrittenIn returns the hosts of the URLs in any text of a value.
 func hostsWrittenIn(v *jsontree.Value) (hosts []string) {
 	v.Walk(nil, func(_ jsontree.Path, v *jsontree.Value) bool {
-		for _, address := range writtenURL.FindAllString(v.Str(), -1) {
+		for _, address := range writtenURL().FindAllString(v.Str(), -1) {
 			if host := hostOf(address, false); host != "" && host != AnyHost {
 				hosts = append(hosts, host)
 			}

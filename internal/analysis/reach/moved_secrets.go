@@ -2,11 +2,11 @@ package reach
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -14,15 +14,15 @@ import (
 
 var (
 	// outsideValue matches a read of n8n's vault, variables or environment, with dots or brackets.
-	outsideValue = regexp.MustCompile(`\$(?:secrets|env|vars)(?:\??\.\w+|\[["'][\w -]+["']\])+`)
-	identifier   = regexp.MustCompile(`[\w-]+`)
+	outsideValue = lazy.Regexp(`\$(?:secrets|env|vars)(?:\??\.\w+|\[["'][\w -]+["']\])+`)
+	identifier   = lazy.Regexp(`[\w-]+`)
 )
 
 // outsideSecretsIn returns the secrets that a value's expressions or code read from n8n, each spelt as in "$env.API_KEY".
 func outsideSecretsIn(v *jsontree.Value) (references []string) {
 	v.Walk(nil, func(_ jsontree.Path, v *jsontree.Value) bool {
-		for _, read := range outsideValue.FindAllString(v.Str(), -1) {
-			path := identifier.FindAllString(read, -1)
+		for _, read := range outsideValue().FindAllString(v.Str(), -1) {
+			path := identifier().FindAllString(read, -1)
 			switch {
 			case len(path) < 2:
 			case path[0] == "secrets":
@@ -91,7 +91,7 @@ func secretsOf(n workflow.Node, fields map[string][]string) []string {
 			return true
 		}
 		_, expression, _ := strings.Cut(v.Str(), "{{")
-		for _, word := range identifier.FindAllString(expression, -1) {
+		for _, word := range identifier().FindAllString(expression, -1) {
 			for _, secret := range fields[word] {
 				secrets[secret] = true
 			}

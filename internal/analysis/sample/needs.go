@@ -2,7 +2,6 @@ package sample
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
@@ -127,14 +127,14 @@ func runOrder(nodes []*Node) (order []*Node) {
 	return order
 }
 
-var notInFileName = regexp.MustCompile(`\W`)
+var notInFileName = lazy.Regexp(`\W`)
 
 // askForUploads gives a form's items a file for each field that takes one.
 func (n *Node) askForUploads() {
 	for _, field := range n.Parameters().Get("formFields", "values").Items() {
 		if field.Get("fieldType").Str() == "file" {
 			name := n.FormFieldKey(field).Str()
-			n.item.field("binary").field(notInFileName.ReplaceAllString(name, "_"))
+			n.item.field("binary").field(notInFileName().ReplaceAllString(name, "_"))
 		}
 	}
 }

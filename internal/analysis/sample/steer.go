@@ -2,13 +2,13 @@ package sample
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // Setting is a value for a field that a node reads.
@@ -185,7 +185,7 @@ func oldCondition(kind string, rule *jsontree.Value) Condition {
 }
 
 // comparedLiteral matches a text or a number that code compares with something, or looks for.
-var comparedLiteral = regexp.MustCompile(`(?:[<>]=?|[=!]==?|case|includes\(|[sS]tartsWith\(|endsWith\()\s*(?:'([^'\\\n]*)'|"([^"\\\n]*)"|(-?\d+(?:\.\d+)?))`)
+var comparedLiteral = lazy.Regexp(`(?:[<>]=?|[=!]==?|case|includes\(|[sS]tartsWith\(|endsWith\()\s*(?:'([^'\\\n]*)'|"([^"\\\n]*)"|(-?\d+(?:\.\d+)?))`)
 
 // Guesses lists single values that may change what some scripts decide: first what they compare a field with,
 // then the hints, and then extremes.
@@ -220,7 +220,7 @@ func ComparedWith(code, name string) (values []*jsontree.Value) {
 		} else if inSwitch && strings.Contains(line, "case") {
 			after = line
 		}
-		for _, m := range comparedLiteral.FindAllStringSubmatch(after, -1) {
+		for _, m := range comparedLiteral().FindAllStringSubmatch(after, -1) {
 			number, err := strconv.ParseFloat(m[3], 64)
 			if err != nil {
 				values = append(values, jsontree.NewString(m[1]+m[2]))

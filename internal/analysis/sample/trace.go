@@ -1,7 +1,6 @@
 package sample
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // A tracer goes through one script in the order of its text, and notes what it does with made-up values. It runs nothing.
@@ -159,7 +159,7 @@ func readMember(v value, name string) value {
 }
 
 // counter matches what people call the position in a list. Any other computed key may as well be a field's name.
-var counter = regexp.MustCompile(`^([ijkn]|idx|\$?\w*[iI]ndex)$`)
+var counter = lazy.Regexp(`^([ijkn]|idx|\$?\w*[iI]ndex)$`)
 
 func (t *tracer) index(v value, key ast.Expression) value {
 	if name, isText := js.StringValue(key); isText {
@@ -171,11 +171,11 @@ func (t *tracer) index(v value, key ast.Expression) value {
 		index, _ := strconv.Atoi(key.Literal) // any other number asks for the first element
 		return v.element(min(index, maxIndex))
 	case *ast.BinaryExpression:
-		if key.Operator == token.MINUS || counter.MatchString(nameOf(key.Left)) {
+		if key.Operator == token.MINUS || counter().MatchString(nameOf(key.Left)) {
 			return v.element(0)
 		}
 	}
-	if counter.MatchString(nameOf(key)) {
+	if counter().MatchString(nameOf(key)) {
 		return v.element(0)
 	}
 	return nil
@@ -209,7 +209,7 @@ func kindOfLiteral(e ast.Expression) jsontree.Kind {
 }
 
 // unhappy matches the values that code compares with in order to give up.
-var unhappy = regexp.MustCompile(`(?i)^$|err|fail|undefined|null|n/a`)
+var unhappy = lazy.Regexp(`(?i)^$|err|fail|undefined|null|n/a`)
 
 func (t *tracer) binary(e *ast.BinaryExpression) value {
 	left, right := t.eval(e.Left), t.eval(e.Right)
@@ -222,7 +222,7 @@ func (t *tracer) binary(e *ast.BinaryExpression) value {
 	case token.MULTIPLY, token.SLASH, token.REMAINDER:
 		either(left, right).mayBe(jsontree.Number)
 	case token.EQUAL, token.STRICT_EQUAL, token.NOT_EQUAL, token.STRICT_NOT_EQUAL:
-		if text, isText := js.StringValue(e.Right); isText && !unhappy.MatchString(text) {
+		if text, isText := js.StringValue(e.Right); isText && !unhappy().MatchString(text) {
 			left.like(jsontree.NewString(text))
 		}
 		left.mayBe(kindOfLiteral(e.Right))

@@ -2,11 +2,11 @@ package sample
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // With returns a copy of an object or a list in which a field has another value, or is missing if the value is nil.
@@ -42,13 +42,13 @@ func IsID(name string) bool {
 func IsFreeText(name string, value *jsontree.Value) bool {
 	text := value.Str()
 	_, notJSON := jsontree.ParseText(text)
-	byName := strings.HasPrefix(Value(name, jsontree.Missing).Str(), "Sample ") && !codedName.MatchString(name)
-	return text != "" && notJSON != nil && byName && !codedText.MatchString(text)
+	byName := strings.HasPrefix(Value(name, jsontree.Missing).Str(), "Sample ") && !codedName().MatchString(name)
+	return text != "" && notJSON != nil && byName && !codedText().MatchString(text)
 }
 
 var (
-	codedName = regexp.MustCompile(`(?i)(status|state|type|kind|code|currency|token|key|action|event|method|mode|phone|sku|slug|host|domain|channel|zone|format|lang|language|locale|country|path|cursor)$`)
-	codedText = regexp.MustCompile(`^(\w+://|\d{4}-\d\d-\d\d|\S+@\S+$|\S*\d\S*$)`)
+	codedName = lazy.Regexp(`(?i)(status|state|type|kind|code|currency|token|key|action|event|method|mode|phone|sku|slug|host|domain|channel|zone|format|lang|language|locale|country|path|cursor)$`)
+	codedText = lazy.Regexp(`^(\w+://|\d{4}-\d\d-\d\d|\S+@\S+$|\S*\d\S*$)`)
 )
 
 // Another returns a copy of a value with other numbers, ids and words in it, so that several items can be told apart.

@@ -3,14 +3,13 @@ package yamltree
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // The library reads YAML 1.1. Settings and suites have always taken these spellings as well:
@@ -26,14 +25,10 @@ var (
 	maskBreaks   = strings.NewReplacer("\u0085", "\ufdd0", "\u2028", "\ufdd1", "\u2029", "\ufdd2")
 	unmaskBreaks = strings.NewReplacer("\ufdd0", "\u0085", "\ufdd1", "\u2028", "\ufdd2", "\u2029")
 
-	versionLine = lazyPattern(`(?m)^%YAML 1\.2`)
-	escapedPair = lazyPattern(`\\u([dD][89abAB][[:xdigit:]]{2})\\u([dD][c-fC-F][[:xdigit:]]{2})`)
-	maskedPair  = lazyPattern(`\x{fdd3}([[:xdigit:]]{4})([[:xdigit:]]{4})`)
+	versionLine = lazy.Regexp(`(?m)^%YAML 1\.2`)
+	escapedPair = lazy.Regexp(`\\u([dD][89abAB][[:xdigit:]]{2})\\u([dD][c-fC-F][[:xdigit:]]{2})`)
+	maskedPair  = lazy.Regexp(`\x{fdd3}([[:xdigit:]]{4})([[:xdigit:]]{4})`)
 )
-
-func lazyPattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 func mask(raw []byte) []byte {
 	text := maskBreaks.Replace(string([]rune(string(raw))))
@@ -102,4 +97,4 @@ func parseUnindented(text []byte) ([]*yaml.Node, error) {
 	}
 }
 
-var paddable = lazyPattern(`^(:|\t+[\]}])`)
+var paddable = lazy.Regexp(`^(:|\t+[\]}])`)

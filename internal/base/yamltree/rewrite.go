@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // Rewrite changes a text so that it reads as want. Only the lines of values that differ are written anew,
@@ -31,7 +32,7 @@ func (f Format) Rewrite(text []byte, want *jsontree.Value) ([]byte, error) {
 	return rewritten, nil
 }
 
-var lineBreak = lazyPattern(`\r\n|\r|\n`)
+var lineBreak = lazy.Regexp(`\r\n|\r|\n`)
 
 type rewriter struct {
 	lines []string

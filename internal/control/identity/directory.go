@@ -2,12 +2,11 @@ package identity
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/control/audit"
 	"github.com/sluice-mcp/sluice/internal/outside/store"
@@ -231,8 +230,8 @@ func (a *Account) orgs() (ids []string) {
 const slug = `[a-z0-9][a-z0-9-]{0,39}`
 
 var (
-	slugPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + slug + `$`) })
-	idPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z]+_` + slug + `$`) })
+	slugPattern = lazy.Regexp(`^` + slug + `$`)
+	idPattern   = lazy.Regexp(`^[a-z]+_` + slug + `$`)
 )
 
 func checkSlug(name string) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 )
@@ -33,8 +34,8 @@ const (
 )
 
 var (
-	levelPattern  = regexp.MustCompile(`^(\d{1,6}) ?(%(?: errors)?|errors?)$`)
-	windowPattern = regexp.MustCompile(`^(\d{1,6}) ?(m|min|minutes?|h|hours?|d|days?|runs?)$`)
+	levelPattern  = lazy.Regexp(`^(\d{1,6}) ?(%(?: errors)?|errors?)$`)
+	windowPattern = lazy.Regexp(`^(\d{1,6}) ?(m|min|minutes?|h|hours?|d|days?|runs?)$`)
 )
 
 // ParseGuard reads terms such as "3 errors in 30m" or "20% in 50 runs or 2h". It returns nil for "" and NoGuard.
@@ -73,7 +74,7 @@ func countAndUnit(pattern *regexp.Regexp, text string) (count int, unit byte) {
 }
 
 func (t *GuardTerms) readLevel(text string) (understood bool) {
-	count, unit := countAndUnit(levelPattern, text)
+	count, unit := countAndUnit(levelPattern(), text)
 	if unit == '%' {
 		t.Percent = count
 	} else {
@@ -83,7 +84,7 @@ func (t *GuardTerms) readLevel(text string) (understood bool) {
 }
 
 func (t *GuardTerms) readWindow(text string) (understood bool) {
-	count, unit := countAndUnit(windowPattern, text)
+	count, unit := countAndUnit(windowPattern(), text)
 	limit := &t.Minutes
 	switch unit {
 	case 'r':

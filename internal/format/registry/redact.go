@@ -1,14 +1,13 @@
 package registry
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // Redacted stands in for what an entry's paths match.
@@ -51,7 +50,7 @@ func follow(v *jsontree.Value, path spec.NormalizedPath) *jsontree.Value {
 }
 
 // dashedName matches a bracket, which is left alone, or a dotted name with a dash in it.
-var dashedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[^\]]*\]|\.\.?\w+-[\w-]*`) })
+var dashedName = lazy.Regexp(`\[[^\]]*\]|\.\.?\w+-[\w-]*`)
 
 // parsePath reads RFC 9535, and $.x-api-key too, which the RFC would have in brackets.
 func parsePath(text string) (*jsonpath.Path, error) {

@@ -3,10 +3,10 @@ package workfile
 import (
 	"bytes"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // IsScript reports whether a file's name is that of JavaScript or TypeScript.
@@ -22,9 +22,7 @@ func isCode(path string, text []byte) bool {
 	return bytes.Contains(text, []byte("workflow(")) && bytes.IndexAny(bytes.TrimSpace(text), "{[") != 0
 }
 
-var codeSigns = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?ms)^[ \t]*@workflow\s*\(|^export\s+default\s+workflow\s*\(|from\s*['"]@n8n/workflow-sdk['"].*^export\s+default\b`)
-})
+var codeSigns = lazy.Regexp(`(?ms)^[ \t]*@workflow\s*\(|^export\s+default\s+workflow\s*\(|from\s*['"]@n8n/workflow-sdk['"].*^export\s+default\b`)
 
 // plainlyWorkflowCode tells a workflow from the other scripts in a folder.
 func plainlyWorkflowCode(text []byte) bool {

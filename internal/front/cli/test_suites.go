@@ -6,16 +6,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/textfile"
 	"github.com/sluice-mcp/sluice/internal/format/suite"
 )
 
 // suiteKey finds a suite's key, by which it differs from a registry or an overlay in a folder of workflows.
-var suiteKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(cases|workflow)["']?\s*:`) })
+var suiteKey = lazy.Regexp(`\b(cases|workflow)["']?\s*:`)
 
 func looksLikeSuite(text []byte) bool { return suiteKey().Match(text) }
 

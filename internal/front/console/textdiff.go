@@ -1,11 +1,11 @@
 package console
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // run is some lines that share their fate: added, removed, same or folded.
@@ -80,7 +80,7 @@ func unmarked(texts []string) []line {
 }
 
 // word matches a word, a run of blanks or any other character, so that the matches together are the whole text.
-var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[\pL\pM\pN_]+|[ \t]+|.`) })
+var word = lazy.Regexp(`(?s)[\pL\pM\pN_]+|[ \t]+|.`)
 
 // markWords marks the words in which some lines differ from those that replace them.
 // Lines that have little in common stay unmarked, as marks on nearly everything would say nothing.

@@ -1,11 +1,11 @@
 package nodefacts
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
@@ -164,9 +164,9 @@ func (f Facts) RunsUnreadCode() string {
 }
 
 // callingOut matches code that makes a request or loads a module.
-var callingOut = regexp.MustCompile(`\bhelpers\s*\.\s*(httpRequest|request)|\b(require|fetch)\s*\(`)
+var callingOut = lazy.Regexp(`\bhelpers\s*\.\s*(httpRequest|request)|\b(require|fetch)\s*\(`)
 
 // CodeCallsOut reports whether the node's code seems to make a request or load a module. It may miss one that is disguised.
 func (f Facts) CodeCallsOut() bool {
-	return slices.ContainsFunc(f.Programs(), func(p Program) bool { return callingOut.MatchString(p.Source.Str()) })
+	return slices.ContainsFunc(f.Programs(), func(p Program) bool { return callingOut().MatchString(p.Source.Str()) })
 }

@@ -2,11 +2,11 @@ package nodefacts
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
@@ -158,7 +158,7 @@ func mailFiles(f Facts) Files {
 	return files
 }
 
-var notInFileKey = regexp.MustCompile(`\W`)
+var notInFileKey = lazy.Regexp(`\W`)
 
 // formFiles names each upload after its field, with a number if the field takes several.
 func formFiles(f Facts) Files {
@@ -168,7 +168,7 @@ func formFiles(f Facts) Files {
 			continue
 		}
 		for _, name := range []*jsontree.Value{field.Get("fieldLabel"), field.Get("fieldName")} {
-			if key := notInFileKey.ReplaceAllString(catalog.Literal(name), "_"); key != "" {
+			if key := notInFileKey().ReplaceAllString(catalog.Literal(name), "_"); key != "" {
 				files.Made = append(files.Made, key, key+"_0")
 			}
 			files.Known = files.Known && !catalog.IsComputed(name)

@@ -2,11 +2,11 @@ package nodefacts
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
@@ -61,11 +61,11 @@ func (f Facts) hasSteadyKey() (has bool) {
 	return has
 }
 
-var unsteadyText = regexp.MustCompile(`\$(now|today|execution)\b|\bDate\.now\b|new Date\b\s*(\(\s*\)|[^(\s])|DateTime\.(now|local|utc)\(\s*\)|` +
+var unsteadyText = lazy.Regexp(`\$(now|today|execution)\b|\bDate\.now\b|new Date\b\s*(\(\s*\)|[^(\s])|DateTime\.(now|local|utc)\(\s*\)|` +
 	`\b[rR]andom\w*\(|"(getCurrentDate|random|generate)"`)
 
 // Unsteady reports whether parameters seem to use the clock, chance or the id of their run. It may miss one.
-func Unsteady(parameters *jsontree.Value) bool { return unsteadyText.Match(parameters.Bytes()) }
+func Unsteady(parameters *jsontree.Value) bool { return unsteadyText().Match(parameters.Bytes()) }
 
 // listingVerbs begin the names of operations that give any number of items.
 var listingVerbs = []string{"list", "search", "select", "find", "query", "read"}

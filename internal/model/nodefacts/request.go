@@ -2,11 +2,11 @@ package nodefacts
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
@@ -98,9 +98,9 @@ func (f Facts) MakesAnyRequest() bool {
 }
 
 // askingAddress matches the addresses at which services commonly take a question by POST.
-var askingAddress = regexp.MustCompile(`(?i)[/:](search|query|lookup|embeddings|completions|generateContent|translate|validate|verify)/?(\?|$)`)
+var askingAddress = lazy.Regexp(`(?i)[/:](search|query|lookup|embeddings|completions|generateContent|translate|validate|verify)/?(\?|$)`)
 
 // SeemsToAsk reports whether a request is a question by its address, whatever its method. It is a guess, and so no ground for allowing anything.
 func (f Facts) SeemsToAsk() bool {
-	return f.Rehearsal() == Requests && askingAddress.MatchString(f.Value("url").Str())
+	return f.Rehearsal() == Requests && askingAddress().MatchString(f.Value("url").Str())
 }

@@ -1,10 +1,10 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // format is a token that its issuer marks with a prefix.
@@ -124,7 +124,7 @@ func (f *format) takes(rest string) bool {
 	return unlikeAWord(rest)
 }
 
-var bitrixAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/\d+/([\w-]+)/`) })
+var bitrixAddress = lazy.Regexp(`^/\d+/([\w-]+)/`)
 
 // bitrixKey returns the key in /rest/USER/KEY/, where "rest" ends at text[at]. Such a server can have any host name.
 func bitrixKey(text string, at int) (Secret, bool) {

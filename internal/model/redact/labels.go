@@ -1,10 +1,10 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // keyCharacters are those that a key may hold beside letters, digits, - and _.
@@ -118,9 +118,7 @@ func wordsBefore(text string, start, count int) string {
 	return text[start:]
 }
 
-var verdict = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + anyQuote + `)? (?:is|as) (?:not )?(?:an? |the |your )?(?:valid |invalid |known )?(\w+(?: key| token)?)`)
-})
+var verdict = lazy.Regexp(`^(?:` + anyQuote + `)? (?:is|as) (?:not )?(?:an? |the |your )?(?:valid |invalid |known )?(\w+(?: key| token)?)`)
 
 // calledAfter reports whether the text after a value calls it a secret: "… is not a valid API key", […].includes(apiKey).
 func calledAfter(rest string) bool {
@@ -136,7 +134,7 @@ func calledAfter(rest string) bool {
 	return match != nil && classify(match[1]) != plainName
 }
 
-var comparison = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*[!=]==?\s*([\w$.?()\[\]'"\\-]+)`) })
+var comparison = lazy.Regexp(`^\s*[!=]==?\s*([\w$.?()\[\]'"\\-]+)`)
 
 // comparedFirst returns the literal that opens at text[start] in "…" === headers.token.
 func comparedFirst(text string, start int) (Secret, bool) {

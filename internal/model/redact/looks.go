@@ -1,11 +1,11 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // shortestKey is the length from which a value can be told to be a key by its look.
@@ -142,17 +142,15 @@ func isPlainWords(value string) bool {
 	return !unlikeAWord(value)
 }
 
-var otherData = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + strings.Join([]string{
-		`[a-z][a-z0-9+]*://.*`,                           // an address, whose parts are judged by themselves
-		`[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}`,                // an email address
-		`\d{4}-\d\d-\d\d(?:T[\d:.+-]+Z?)?`,               // a date
-		`-?\d+\.\d+`,                                     // an amount
-		`0x[0-9a-fA-F]{40}`,                              // an account on a blockchain
-		`(?:pk_(?:live|test)_|cs_(?:live|test)_|arn:).*`, // public by their issuer's design
-		`.*\.(?:png|jpe?g|gif|webp|svg|pdf|csv|json|txt|xlsx?|docx?|zip|mp[34]|html?|pem)`,
-	}, "|") + `)$`)
-})
+var otherData = lazy.Regexp(`^(?:` + strings.Join([]string{
+	`[a-z][a-z0-9+]*://.*`,                           // an address, whose parts are judged by themselves
+	`[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}`,                // an email address
+	`\d{4}-\d\d-\d\d(?:T[\d:.+-]+Z?)?`,               // a date
+	`-?\d+\.\d+`,                                     // an amount
+	`0x[0-9a-fA-F]{40}`,                              // an account on a blockchain
+	`(?:pk_(?:live|test)_|cs_(?:live|test)_|arn:).*`, // public by their issuer's design
+	`.*\.(?:png|jpe?g|gif|webp|svg|pdf|csv|json|txt|xlsx?|docx?|zip|mp[34]|html?|pem)`,
+}, "|") + `)$`)
 
 // isOtherData reports whether a value has the form of something that is no secret.
 func isOtherData(value string) bool {

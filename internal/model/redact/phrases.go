@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // phrase is a way that a command or a language gives a secret. Its pattern follows a word, and ends where the value starts.
@@ -111,9 +113,7 @@ func (p phrase) value(text, word string, at int) (Secret, bool) {
 	return named(text, start, end, kind)
 }
 
-var schemeless = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^:([^\s"'/\\` + "`" + `]+)@(?:tcp\(|unix\(|[\w.-]+(?::\d{2,5}\b|/\w))`)
-})
+var schemeless = lazy.Regexp(`^:([^\s"'/\\` + "`" + `]+)@(?:tcp\(|unix\(|[\w.-]+(?::\d{2,5}\b|/\w))`)
 
 // inDSN returns the password in user:password@host:port, where the user ends at text[at]. Without a port or path it may be mailto:.
 func inDSN(text string, at int) (Secret, bool) {

@@ -8,12 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
@@ -82,9 +81,7 @@ func (j *job) choose(ctx context.Context, slot string) error {
 	return nil
 }
 
-var packageName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(@[a-z0-9][\w.-]{0,100}/)?[a-z0-9][\w.-]{0,200}$`)
-})
+var packageName = lazy.Regexp(`^(@[a-z0-9][\w.-]{0,100}/)?[a-z0-9][\w.-]{0,200}$`)
 
 // communityName accepts a registry package whose types cannot be taken for built-in ones.
 // npm would take a path or a URL in the same place.

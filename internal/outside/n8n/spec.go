@@ -3,9 +3,10 @@ package n8n
 import (
 	"iter"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // An outline is a block of YAML, read by its indentation alone. n8n's description of its API has 20,000 generated
@@ -76,14 +77,14 @@ func writableKeys(properties outline) []string {
 }
 
 // routeID matches an id in a described route. Releases name them differently.
-var routeID = regexp.MustCompile(`\{\w+\}`)
+var routeID = lazy.Regexp(`\{\w+\}`)
 
 // operations returns the description of each route.
 func (o outline) operations() map[abilityRoute]outline {
 	operations := map[abilityRoute]outline{}
 	for route, methods := range o.get("paths").entries() {
 		for method, operation := range methods.entries() {
-			operations[abilityRoute{strings.ToUpper(method), routeID.ReplaceAllString(route, "*")}] = operation
+			operations[abilityRoute{strings.ToUpper(method), routeID().ReplaceAllString(route, "*")}] = operation
 		}
 	}
 	return operations

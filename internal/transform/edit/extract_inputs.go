@@ -3,13 +3,13 @@ package edit
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -31,8 +31,8 @@ type inputs struct {
 }
 
 var (
-	plainName    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	notInName    = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+	plainName    = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	notInName    = lazy.Regexp(`[^A-Za-z0-9_]+`)
 	quoteEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "{", `\x7b`, "}", `\x7d`)
 )
 
@@ -44,10 +44,10 @@ func (in *inputs) add(source, choice, field string) string {
 		}
 	}
 	base := cmp.Or(field, source, "item")
-	if !plainName.MatchString(base) {
-		base = strings.Trim(notInName.ReplaceAllString(base, "_"), "_")
+	if !plainName().MatchString(base) {
+		base = strings.Trim(notInName().ReplaceAllString(base, "_"), "_")
 	}
-	if !plainName.MatchString(base) || slices.Contains(reservedNames, base) {
+	if !plainName().MatchString(base) || slices.Contains(reservedNames, base) {
 		base = "value" + base
 	}
 	name := base
@@ -66,7 +66,7 @@ func (i input) expression(absent bool) string {
 		code = fmt.Sprintf("$('%s').%s.json", quoteEscaper.Replace(i.source), i.choice)
 	}
 	switch {
-	case plainName.MatchString(i.field):
+	case plainName().MatchString(i.field):
 		code += "?." + i.field
 	case i.field != "":
 		code += "?.['" + quoteEscaper.Replace(i.field) + "']"
@@ -159,7 +159,7 @@ func (t script) inputFields() (fields []string, all bool) {
 	for _, part := range parts {
 		for _, use := range part.Uses() {
 			field, takesInput := fieldOfInput(use)
-			if field != "" && plainName.MatchString(field) && !slices.Contains(reservedNames, field) {
+			if field != "" && plainName().MatchString(field) && !slices.Contains(reservedNames, field) {
 				fields = append(fields, field)
 			} else if takesInput {
 				all = false

@@ -3,12 +3,12 @@ package edit
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -18,12 +18,12 @@ import (
 const aboutExecution = `(?:execution|executionId|workflow|mode|runIndex|prevNode|resumeWebhookUrl|evaluateExpression|getPairedItem)\b`
 
 var (
-	tiedInScript = regexp.MustCompile(`\$` + aboutExecution + `|\$?getWorkflowStaticData`)
-	tiedInPython = regexp.MustCompile(`\b_` + aboutExecution + `|_getWorkflowStaticData`)
+	tiedInScript = lazy.Regexp(`\$` + aboutExecution + `|\$?getWorkflowStaticData`)
+	tiedInPython = lazy.Regexp(`\b_` + aboutExecution + `|_getWorkflowStaticData`)
 	// followsLinks matches the ways to ask for the item that the present one stems from.
-	followsLinks = regexp.MustCompile(`\.\s*(item|itemMatching|pairedItem)\b|\$getPairedItem`)
+	followsLinks = lazy.Regexp(`\.\s*(item|itemMatching|pairedItem)\b|\$getPairedItem`)
 	// asksAboutNode matches what is asked of a node itself and not of its items, and the choice of an output or run.
-	asksAboutNode = regexp.MustCompile(`[)\]]\??\.(params|parameter|context|isExecuted|runIndex)\b|\.(all|first|last)\(\s*[^\s)]|\$items\([^)]*,`)
+	asksAboutNode = lazy.Regexp(`[)\]]\??\.(params|parameter|context|isExecuted|runIndex)\b|\.(all|first|last)\(\s*[^\s)]|\$items\([^)]*,`)
 )
 
 // script is a text of a node that n8n evaluates.
@@ -82,7 +82,7 @@ func (s *section) checkStaying() error {
 				return err
 			}
 			at := slices.IndexFunc(t.names, func(name string) bool { return earlier[name] && !s.inside[name] })
-			if at < 0 || !later[t.node] || !followsLinks.MatchString(t.value.Str()) {
+			if at < 0 || !later[t.node] || !followsLinks().MatchString(t.value.Str()) {
 				continue
 			}
 			if why := s.whyLinksBreak(); why != "" {
@@ -108,7 +108,7 @@ func (s *section) checkStayingScript(t script) error {
 			return fmt.Errorf("%s cannot be parsed, and may refer to %q", t, name)
 		case refers && name != s.exit():
 			return fmt.Errorf("%s refers to %q, whose items would stay inside the sub-workflow; include it, or end the section at %[2]q", t, name)
-		case refers && (asksAboutNode.MatchString(t.value.Str()) || len(distinct(s.out[name], outputOf)) > 1):
+		case refers && (asksAboutNode().MatchString(t.value.Str()) || len(distinct(s.out[name], outputOf)) > 1):
 			return fmt.Errorf("%s asks more of %q than the items that the call would return", t, name)
 		}
 	}
@@ -157,9 +157,9 @@ func (s *section) carry(t script, in *inputs) error {
 func (s *section) stays(name string) bool { return s.exists(name) && !s.inside[name] }
 
 func (s *section) checkMovingScript(t script) error {
-	tied := tiedInScript
+	tied := tiedInScript()
 	if t.lang == nodefacts.Python {
-		tied = tiedInPython
+		tied = tiedInPython()
 	}
 	if word := tied.FindString(t.value.Str()); word != "" {
 		return fmt.Errorf("%s uses %s, which means something else in a sub-workflow", t, word)

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dop251/goja/ast"
 
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
 
@@ -259,9 +258,7 @@ func (r *rewiring) declareNew() {
 	r.insert(r.statementAround(r.export.start), r.g.out.String())
 }
 
-var sdkImport = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`import\s*\{([\w\s,]*?),?\s*\}\s*from\s*['"]@n8n/workflow-sdk['"]`)
-})
+var sdkImport = lazy.Regexp(`import\s*\{([\w\s,]*?),?\s*\}\s*from\s*['"]@n8n/workflow-sdk['"]`)
 
 // withImports adds functions to the import of the SDK, if the code has one.
 func withImports(source string, functions []string) string {

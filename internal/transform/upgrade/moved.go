@@ -3,12 +3,12 @@ package upgrade
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -143,7 +143,7 @@ func (f *follower) answersWithLastItems() bool {
 var (
 	errUnclear = errors.New("reads them in a way that cannot be followed")
 	// readsInput matches text that may read its node's input.
-	readsInput = regexp.MustCompile(`\$json|\$input|\$data|\bitems?\b`)
+	readsInput = lazy.Regexp(`\$json|\$input|\$data|\bitems?\b`)
 )
 
 func (f *follower) rewrites(node workflow.Node) (all []Rewrite, err error) {
@@ -176,7 +176,7 @@ func (f *follower) rewrites(node workflow.Node) (all []Rewrite, err error) {
 
 // mayRead spares the parsing of text that cannot reach the items.
 func (f *follower) mayRead(node workflow.Node, text string) bool {
-	return f.takers[node.Name()] && readsInput.MatchString(text) || strings.Contains(text, "$(") || strings.Contains(text, "$node") || strings.Contains(text, "$item")
+	return f.takers[node.Name()] && readsInput().MatchString(text) || strings.Contains(text, "$(") || strings.Contains(text, "$node") || strings.Contains(text, "$item")
 }
 
 func (f *follower) inTemplate(node workflow.Node, text string) (string, error) {

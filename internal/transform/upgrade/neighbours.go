@@ -1,11 +1,11 @@
 package upgrade
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -80,7 +80,7 @@ func (o Old) mayStream() bool {
 func readsOutputByNumber(reader workflow.Node, name string) bool {
 	text := reader.Parameters().String()
 	namesIt := strings.Contains(text, strings.Trim(jsontree.NewString(name).String(), `"`))
-	return strings.Contains(text, "$prevNode.outputIndex") || namesIt && outputNumber.MatchString(text)
+	return strings.Contains(text, "$prevNode.outputIndex") || namesIt && outputNumber().MatchString(text)
 }
 
-var outputNumber = regexp.MustCompile(`\)\.(all|first|last)\(\s*[^\s)]|\$items\([^)]*,`)
+var outputNumber = lazy.Regexp(`\)\.(all|first|last)\(\s*[^\s)]|\$items\([^)]*,`)

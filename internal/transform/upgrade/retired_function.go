@@ -3,7 +3,6 @@ package upgrade
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/dop251/goja/ast"
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 func fromAITransform(o Old) (*Step, error) {
@@ -55,14 +55,14 @@ return [await %[1]s()].flat().map((item) => {
 });`
 
 // firstOrAll is what the Code node refuses in its mode for each item, where it looks at the text alone.
-var firstOrAll = regexp.MustCompile(`\$input\.(first|last|all|itemMatching)`)
+var firstOrAll = lazy.Regexp(`\$input\.(first|last|all|itemMatching)`)
 
 func fromFunctionItem(o Old) (*Step, error) {
 	f, err := readFunction(o)
 	if err != nil {
 		return nil, err
 	}
-	if call := firstOrAll.FindString(f.code); call != "" {
+	if call := firstOrAll().FindString(f.code); call != "" {
 		return nil, fmt.Errorf("it calls %s, which the Code node refuses when it runs for each item", call)
 	}
 	if slices.ContainsFunc(f.returned(), f.isList) {

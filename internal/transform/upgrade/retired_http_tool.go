@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
@@ -119,13 +119,13 @@ func namedValue(name string, value *jsontree.Value) *jsontree.Value {
 // filledJSON fills the placeholders so that whatever the model gives stays one value.
 func (t *httpTool) filledJSON(text *jsontree.Value) *jsontree.Value {
 	if !catalog.IsComputed(text) {
-		if _, err := jsontree.ParseText(placeholderPattern.ReplaceAllString(catalog.Literal(text), "0")); err != nil {
+		if _, err := jsontree.ParseText(placeholderPattern().ReplaceAllString(catalog.Literal(text), "0")); err != nil {
 			t.refuse(errors.New("its JSON is not valid, and its successor does not repair that"))
 		}
 	}
 	inString := false
 	return t.filled(text, func(since, name string) string {
-		if strings.Count(escapePattern.ReplaceAllString(since, ""), `"`)%2 == 1 {
+		if strings.Count(escapePattern().ReplaceAllString(since, ""), `"`)%2 == 1 {
 			inString = !inString
 		}
 		call := "JSON.stringify(" + t.fromAI(name, false) + ")"
@@ -142,9 +142,9 @@ func (t *httpTool) filledJSON(text *jsontree.Value) *jsontree.Value {
 }
 
 var (
-	placeholderPattern = regexp.MustCompile(`\{[\w-]+\}`)
-	escapePattern      = regexp.MustCompile(`\\.`)
-	notInKeyPattern    = regexp.MustCompile(`[^\w-]`)
+	placeholderPattern = lazy.Regexp(`\{[\w-]+\}`)
+	escapePattern      = lazy.Regexp(`\\.`)
+	notInKeyPattern    = lazy.Regexp(`[^\w-]`)
 )
 
 // filled replaces each placeholder of a text by the expression that fill gives. since is the plain text after the one before.
@@ -154,13 +154,13 @@ func (t *httpTool) filled(value *jsontree.Value, fill func(since, name string) s
 	plain := []byte(text)
 	if catalog.IsExpression(value) {
 		for _, part := range js.ParseTemplate(text).Parts {
-			if slices.ContainsFunc(placeholderPattern.FindAllString(part.Source, -1), t.isDefined) {
+			if slices.ContainsFunc(placeholderPattern().FindAllString(part.Source, -1), t.isDefined) {
 				t.refuse(errors.New("it has a placeholder inside an expression"))
 			}
 			copy(plain[part.Offset-len("{{"):], strings.Repeat(" ", len("{{")+len(part.Source)))
 		}
 	}
-	found := placeholderPattern.FindAllIndex(plain, -1)
+	found := placeholderPattern().FindAllIndex(plain, -1)
 	if len(found) == 0 {
 		return value.Clone()
 	}
@@ -193,7 +193,7 @@ var descriptionEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", " ", "\
 // fromAI is the expression for an argument that the model gives.
 func (t *httpTool) fromAI(name string, optional bool) string {
 	const longestKey = 64
-	key := notInKeyPattern.ReplaceAllString(name, "_")
+	key := notInKeyPattern().ReplaceAllString(name, "_")
 	if earlier, taken := t.named[key]; taken && earlier != name || len(key) > longestKey {
 		t.refuse(fmt.Errorf("no key for $fromAI can be made of the name %q", name))
 	}

@@ -3,9 +3,9 @@ package upgrade
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // fromOpenAI goes to version 1.8, the last that answers in the same fields.
@@ -41,14 +41,14 @@ func openAIModel(o Old) *jsontree.Value {
 }
 
 // onlyCompletes matches the models of OpenAI that take no chat.
-var onlyCompletes = regexp.MustCompile(`^(text-|code-)?(davinci|curie|babbage|ada)\b`)
+var onlyCompletes = lazy.Regexp(`^(text-|code-)?(davinci|curie|babbage|ada)\b`)
 
 func fromCompletionModel(o Old) (*Step, error) {
 	model := o.Value("model")
 	if model.Is(jsontree.Object) {
 		model = model.Get("value")
 	}
-	if onlyCompletes.MatchString(model.Str()) {
+	if onlyCompletes().MatchString(model.Str()) {
 		return nil, fmt.Errorf("its model %s takes no chat, so another has to be chosen", model.Str())
 	}
 	s := o.replacedBy(ai+"lmChatOpenAi", 1.3).caveat("The prompt is now sent as a chat, so the answers will differ, and may be longer.")

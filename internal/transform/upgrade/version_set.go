@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
@@ -132,13 +132,13 @@ func setKeepingFiles(o Old) (*Step, error) {
 	return o.becomes(o.Type(), 3.4, parameters)
 }
 
-var makesDate = regexp.MustCompile(`Date|\$now|\$today`)
+var makesDate = lazy.Regexp(`Date|\$now|\$today`)
 
 func mayAssignDate(o Old) bool {
 	unconverted := mayBe(o.Value("options", "ignoreConversionErrors"))
 	return slices.ContainsFunc(o.Value("assignments", "assignments").Items(), func(field *jsontree.Value) bool {
 		kind, value := field.Get("type").Str(), field.Get("value")
 		isScalar := kind == "string" || !unconverted && (kind == "number" || kind == "boolean")
-		return kind == "dateTime" || !isScalar && catalog.IsExpression(value) && makesDate.MatchString(value.Str())
+		return kind == "dateTime" || !isScalar && catalog.IsExpression(value) && makesDate().MatchString(value.Str())
 	})
 }

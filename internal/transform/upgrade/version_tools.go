@@ -2,7 +2,8 @@ package upgrade
 
 import (
 	"fmt"
-	"regexp"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 var workflowTool = &Migration{Type: ai + "toolWorkflow", next: func(o Old) (*Step, error) {
@@ -25,11 +26,11 @@ var codeTool = &Migration{Type: ai + "toolCode", next: func(o Old) (*Step, error
 	return nil, errNoStep
 }}
 
-var notInToolName = regexp.MustCompile(`[^\w-]+`)
+var notInToolName = lazy.Regexp(`[^\w-]+`)
 
 // namedAfterNode is the step to the version of a tool that has no name of its own. Prompts and MCP clients go by that name.
 func namedAfterNode(o Old, version float64, name string) (*Step, error) {
-	if name != "" && notInToolName.ReplaceAllString(o.Name(), "_") != name {
+	if name != "" && notInToolName().ReplaceAllString(o.Name(), "_") != name {
 		return nil, fmt.Errorf("its next version names the tool after the node; rename the node to %q first", name)
 	}
 	parameters := o.written()

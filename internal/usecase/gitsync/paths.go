@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
-var device = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(con|prn|aux|nul|com\d|lpt\d)$`) })
+var device = lazy.Regexp(`^(con|prn|aux|nul|com\d|lpt\d)$`)
 
 // takenPaths has, in lower case, the paths of the files and all else at the top of the folder. Two that differ only
 // in case could not both be checked out on macOS or Windows.

@@ -1,12 +1,11 @@
 package gitsync
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -16,7 +15,7 @@ import (
 // form, so that nothing saves it by mistake.
 const marker = "SLUICE_SECRET_000000000000"
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`SLUICE_SECRET_[0-9a-f]{12}`) })
+var placeholder = lazy.Regexp(`SLUICE_SECRET_[0-9a-f]{12}`)
 
 func mark(text string) string { return placeholder().ReplaceAllLiteralString(text, marker) }
 

@@ -1,12 +1,11 @@
 package gitsync
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/redact"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
@@ -21,7 +20,7 @@ func (f *file) withoutStaleMarkers(theirs *workflow.Workflow) *file {
 	return &fresh
 }
 
-var markerWithTail = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(marker + `[:|$^%][\w+/=.~%!@#*:|$^-]*[\w=]`) })
+var markerWithTail = lazy.Regexp(marker + `[:|$^%][\w+/=.~%!@#*:|$^-]*[\w=]`)
 
 // grownMarkers takes off a marker the end of its secret, such as ":fx", where the base shows that and the instance's marker covers it.
 func grownMarkers(base, theirs *workflow.Workflow) *strings.Replacer {

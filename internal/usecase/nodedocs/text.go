@@ -2,23 +2,18 @@ package nodedocs
 
 import (
 	"html"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 )
 
 // Only real tags go: descriptions also hold things like <name@example.com> and <your-id>.
 var (
-	inlineTags = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)</?(a|b|i|u|em|strong|code|span|small|img|script|style|iframe)(\s[^<>]*)?/?>`)
-	})
-	blockTags = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)</?(br|p|div|ul|ol|li|pre|hr|h[1-6]|table|tr|td|th)(\s[^<>]*)?/?>`)
-	})
+	inlineTags = lazy.Regexp(`(?i)</?(a|b|i|u|em|strong|code|span|small|img|script|style|iframe)(\s[^<>]*)?/?>`)
+	blockTags  = lazy.Regexp(`(?i)</?(br|p|div|ul|ol|li|pre|hr|h[1-6]|table|tr|td|th)(\s[^<>]*)?/?>`)
 )
 
 // plain makes one line of text, without HTML or control characters, of at most about limit bytes.

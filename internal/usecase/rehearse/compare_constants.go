@@ -69,7 +69,7 @@ func (s *side) constants(n, counterpart *node) (all []string) {
 // madeUpVariables lists the variables that code reads and the caller did not give. Two of them may get the same sample.
 func (s *side) madeUpVariables(code string) (names []string) {
 	given := map[string]*jsontree.Value{"$vars": s.given.Vars, "$env": s.given.Env}
-	for _, m := range variableName.FindAllStringSubmatch(code, -1) {
+	for _, m := range variableName().FindAllStringSubmatch(code, -1) {
 		if name := m[2] + m[3]; !given[m[1]].Has(name) {
 			names = append(names, m[1]+"."+name)
 		}

@@ -101,7 +101,7 @@ func (n *node) unreadTerms(expressions map[string][]form) (all []term) {
 		if len(path) == 2 && n.Config != nil && n.Config.Root.Param(path[1].Key) == nil {
 			return false
 		}
-		if catalog.IsExpression(v) && len(braces.FindAllString(v.Str(), -1)) > len(expressions[path.String()]) {
+		if catalog.IsExpression(v) && len(braces().FindAllString(v.Str(), -1)) > len(expressions[path.String()]) {
 			add(path, v.Str())
 		}
 		return true
@@ -153,7 +153,7 @@ func settingForm(path jsontree.Path, v *jsontree.Value, expressions map[string][
 	var parts []form
 	switch {
 	case catalog.IsExpression(v):
-		text := textForm(braces.ReplaceAllString(v.Str()[1:], "{{}}"))
+		text := textForm(braces().ReplaceAllString(v.Str()[1:], "{{}}"))
 		if len(expressions[path.String()]) == 0 {
 			return text
 		}

@@ -2,8 +2,9 @@ package rehearse
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
+
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // DifferenceGroup is one difference, as it showed in several scenarios or runs.
@@ -20,7 +21,7 @@ type DifferenceGroups struct {
 	byPlace map[[2]string]int
 }
 
-var listIndex = regexp.MustCompile(`\[\d+\]`)
+var listIndex = lazy.Regexp(`\[\d+\]`)
 
 // Add counts the differences of one scenario or run.
 func (g *DifferenceGroups) Add(example string, differences []Difference) {
@@ -29,7 +30,7 @@ func (g *DifferenceGroups) Add(example string, differences []Difference) {
 	}
 	counted := map[int]bool{}
 	for _, d := range differences {
-		key := [2]string{d.Node, listIndex.ReplaceAllString(d.Where, "[]")}
+		key := [2]string{d.Node, listIndex().ReplaceAllString(d.Where, "[]")}
 		if d.Where == WhereOutcome {
 			key[0] = d.After.Str() + " " + d.failedAt
 		}

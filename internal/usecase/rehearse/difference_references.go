@@ -3,35 +3,35 @@ package rehearse
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
 // itemReference matches $('Name').item.json.field and its kin. It captures the name, the choice of item, and the
 // field in one of its two spellings.
-var itemReference = regexp.MustCompile(`\$\(\s*['"](.+?)['"]\s*\)\??\.(item|first\(\)|last\(\))\??\.json\b(?:\??\.(\w+)|(?:\?\.)?\[['"]([^'"]*)['"]\])?`)
+var itemReference = lazy.Regexp(`\$\(\s*['"](.+?)['"]\s*\)\??\.(item|first\(\)|last\(\))\??\.json\b(?:\??\.(\w+)|(?:\?\.)?\[['"]([^'"]*)['"]\])?`)
 
 // traceReferences rewrites the expressions in settings that are compared as they are written. Each reference gets
 // one spelling, and names the node that the value comes from, also if it comes through the call of a sub-workflow.
 func (sc *scope) traceReferences(settings *jsontree.Value) {
 	settings.Walk(nil, func(_ jsontree.Path, v *jsontree.Value) bool {
 		if catalog.IsExpression(v) {
-			v.Replace(jsontree.NewString(itemReference.ReplaceAllStringFunc(v.Str(), sc.traced)))
+			v.Replace(jsontree.NewString(itemReference().ReplaceAllStringFunc(v.Str(), sc.traced)))
 		}
 		return true
 	})
 }
 
 func (sc *scope) traced(reference string) string {
-	match := itemReference.FindStringSubmatch(reference)
+	match := itemReference().FindStringSubmatch(reference)
 	name, choice, field := match[1], match[2], cmp.Or(match[3], match[4])
 	if sc.caller != nil && name == sc.start.Name() && field != "" {
 		given := sc.caller.node.Parameters().Get("workflowInputs", "value", field).Str()
 		given = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(given, "={{ "), " }}"), " ?? undefined")
-		if given != "" && itemReference.FindString(given) == given {
+		if given != "" && itemReference().FindString(given) == given {
 			return sc.caller.traced(given)
 		}
 	}

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/format/scenario"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
@@ -222,7 +222,7 @@ func (t trial) failureFinding() finding {
 }
 
 // accident matches the errors that JavaScript raises by itself.
-var accident = regexp.MustCompile(`(Type|Syntax|Range|Reference)Error|Cannot read|is not (a function|iterable|defined)|JSON`)
+var accident = lazy.Regexp(`(Type|Syntax|Range|Reference)Error|Cannot read|is not (a function|iterable|defined)|JSON`)
 
 // failsOnPurpose reports whether the workflow refused its input, by a Stop and Error node or a throw of its own.
 func (x *explorer) failsOnPurpose(t trial) bool {
@@ -235,7 +235,7 @@ func (x *explorer) failsOnPurpose(t trial) bool {
 		throws = throws || hasWord(script.Code, "throw")
 	}
 	said := t.Execution.Data.Get("resultData", "error").Pick("name", "message", "description", "errorType").String()
-	return n.OnlyFails() || throws && !accident.MatchString(said)
+	return n.OnlyFails() || throws && !accident().MatchString(said)
 }
 
 // judgeVariation reports what goes wrong in a variation, and not on its path. known has the causes that the paths show.
@@ -385,7 +385,7 @@ func (st *Stage) damage(c change, before, after Effect, samePath bool) (says, hi
 	switch {
 	case c == awkwardText && before.Request.Body.Len() > 0 && sent.Body.Is(jsontree.String):
 		return "The body is no longer JSON: " + st.cut(sent.Body.String(), 200), "Build it with JSON.stringify()."
-	case c == awkwardText && cutAddress.MatchString(sent.URL):
+	case c == awkwardText && cutAddress().MatchString(sent.URL):
 		return "The address is cut off at the # in the text: " + st.cut(sent.URL, 200), "Use query parameters, or encodeURIComponent()."
 	case c == fieldEmpty && pathSteps(sent.URL) < pathSteps(before.Request.URL):
 		return fmt.Sprintf("It sends %s, where the address should name one thing.", st.cut(after.Says, 200)), "Check that the value is not empty first."
@@ -394,7 +394,7 @@ func (st *Stage) damage(c change, before, after Effect, samePath bool) (says, hi
 }
 
 // cutAddress matches an address that ends just before the # of awkwardEnd.
-var cutAddress = regexp.MustCompile(`Neil(%20|\+)&(%20|\+)?$`)
+var cutAddress = lazy.Regexp(`Neil(%20|\+)&(%20|\+)?$`)
 
 func pathSteps(address string) int {
 	path, _, _ := strings.Cut(address, "?")

@@ -2,13 +2,13 @@ package rehearse
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/sample"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/format/scenario"
 )
 
@@ -99,12 +99,12 @@ func madeUpCalls(tools []*jsontree.Value) (calls []toolCall) {
 }
 
 // listAsked matches what n8n's Item List parser adds to a prompt: the number of items, and what is to separate them.
-var listAsked = regexp.MustCompile(`Your response should be a list of (\d{0,3}) ?items separated by "([^"]*)"`)
+var listAsked = lazy.Regexp(`Your response should be a list of (\d{0,3}) ?items separated by "([^"]*)"`)
 
 // madeUpAnswer fits the parser's schema. Without one it is the text that later nodes can work with, such as JSON.
 func madeUpAnswer(n *node, tools []*jsontree.Value, said string) *jsontree.Value {
 	schema := schemaAsked(tools, said)
-	if m := listAsked.FindStringSubmatch(said); m != nil && schema == nil {
+	if m := listAsked().FindStringSubmatch(said); m != nil && schema == nil {
 		count, _ := strconv.Atoi(m[1]) // without a number, any will do
 		return jsontree.NewString(strings.Join(slices.Repeat([]string{"Sample answer"}, max(count, 1)), strings.ReplaceAll(m[2], `\n`, "\n")))
 	}

@@ -1,12 +1,12 @@
 package rehearse
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/analysis/sample"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
@@ -14,11 +14,11 @@ import (
 // origins says, for each node that ran, on which made-up outputs its own depends. A value that stems from one raises no problem.
 type origins map[place][]string
 
-var readsInput = regexp.MustCompile(`\$(json|input|binary|data|items?)\b|\bitems?\b`)
+var readsInput = lazy.Regexp(`\$(json|input|binary|data|items?)\b|\bitems?\b`)
 
 // read lists the nodes whose items a script of the node reads.
 func (at place) read(script itemshape.Script) (from []place) {
-	if readsInput.MatchString(strings.ReplaceAll(script.Code, ").item", "")) {
+	if readsInput().MatchString(strings.ReplaceAll(script.Code, ").item", "")) {
 		from = at.inputs()
 	}
 	for _, reference := range script.NodeRefs() {

@@ -247,7 +247,7 @@ func (s *session) questionOf(at place, index int, item *jsontree.Value) (sent, q
 	}
 	if logic := at.unrunLogic(0); logic.Len() > 0 {
 		question.Set("logic", logic)
-		if n.holdsLogic() || readsInput.MatchString(logic.String()) {
+		if n.holdsLogic() || readsInput().MatchString(logic.String()) {
 			question.Set("input", input)
 		}
 	}

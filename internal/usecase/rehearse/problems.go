@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
 
@@ -121,10 +121,10 @@ var oddKinds = map[string][2]string{
 }
 
 // fallback matches an expression whose author allows for a missing value, or chooses one.
-var fallback = regexp.MustCompile(`\?[?.]|\|\||\$if(Empty)?\(|[?:]\s*(null|undefined)\b`)
+var fallback = lazy.Regexp(`\?[?.]|\|\||\$if(Empty)?\(|[?:]\s*(null|undefined)\b`)
 
 // paging matches the variables that have no value before the first page and after the last.
-var paging = regexp.MustCompile(`\$(pageCount|response|request)\b`)
+var paging = lazy.Regexp(`\$(pageCount|response|request)\b`)
 
 // checkOddity raises an odd value that reaches a request, a message, a prompt, a condition or the response.
 func (in *inspection) checkOddity(at place, odd oddity) {
@@ -144,7 +144,7 @@ func (in *inspection) checkOddity(at place, odd oddity) {
 		return
 	case kind[0] == "missing-value" && script.Owner.Get("operator", "type").Str() == "boolean":
 		return // A flag is often left out where it is false. One that no item has is an unknown field.
-	case kind[0] == "missing-value" && fallback.MatchString(odd.Part), paging.MatchString(odd.Part):
+	case kind[0] == "missing-value" && fallback().MatchString(odd.Part), paging().MatchString(odd.Part):
 		return
 	case len(in.origins.of(at.read(script)...)) > 0 || len(in.variablesIn(script)) > 0 || !in.leaves(at, script, odd):
 		return

@@ -2,7 +2,6 @@ package rehearse
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/sluice-mcp/sluice/internal/analysis/sample"
 	"github.com/sluice-mcp/sluice/internal/base/js"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 )
 
@@ -234,8 +234,8 @@ func (at place) readsItems() bool {
 	// Databases, sheets and queues can be told to take the item as it is, and some of them do so by default.
 	sendsItem := at.node.SendsWholeItem()
 	return sendsItem || len(at.node.FilesTaken()) > 0 || slices.ContainsFunc(at.node.Scripts, func(script itemshape.Script) bool {
-		return script.Template == "" || perItem.MatchString(script.Code)
+		return script.Template == "" || perItem().MatchString(script.Code)
 	})
 }
 
-var perItem = regexp.MustCompile(`\$(json|binary|itemIndex|node)\b|\.item\b|itemMatching|random`)
+var perItem = lazy.Regexp(`\$(json|binary|itemIndex|node)\b|\.item\b|itemMatching|random`)

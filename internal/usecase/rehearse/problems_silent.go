@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 )
@@ -16,7 +16,7 @@ import (
 // This file finds logic that did not do its work, in a run that went on all the same.
 
 // n8nBraces matches an expression of n8n's. Other {{ }} may be meant for the templates of a service.
-var n8nBraces = regexp.MustCompile(`\{\{\s*\$(?:json|input|node|now|today|vars|env|\()[^{}]*\}\}`)
+var n8nBraces = lazy.Regexp(`\{\{\s*\$(?:json|input|node|now|today|vars|env|\()[^{}]*\}\}`)
 
 // checkBraces raises an expression that is sent as it is written, as its parameter lacks the leading =.
 func (in *inspection) checkBraces(at place) {
@@ -24,7 +24,7 @@ func (in *inspection) checkBraces(at place) {
 		return
 	}
 	at.node.Parameters().Walk(jsontree.Keys("parameters"), func(path jsontree.Path, v *jsontree.Value) bool {
-		written := n8nBraces.FindString(v.Str())
+		written := n8nBraces().FindString(v.Str())
 		if written != "" && !catalog.IsExpression(v) && in.sendsText(written) {
 			message := fmt.Sprintf("%s is sent as it is written, because the value does not start with =.", in.stage.cut(written, 200))
 			in.raise(at, Problem{Code: "not-evaluated", Parameter: path.String(), Message: message, sent: true})
@@ -45,12 +45,12 @@ func (in *inspection) sendsText(text string) bool {
 }
 
 // neverWorks matches the errors of code that is wrong whatever it is given, but for those of JSON.parse.
-var neverWorks = regexp.MustCompile(`\w is not defined|Unexpected (identifier|token|string|number|end of input)|Invalid or unexpected token|missing \) after`)
+var neverWorks = lazy.Regexp(`\w is not defined|Unexpected (identifier|token|string|number|end of input)|Invalid or unexpected token|missing \) after`)
 
 // checkSwallowed raises code that cannot work, and whose node is set to go on after an error.
 func (in *inspection) checkSwallowed(at place) {
 	message := at.swallowedByLogic()
-	if neverWorks.MatchString(message) && !strings.Contains(message, "JSON") {
+	if neverWorks().MatchString(message) && !strings.Contains(message, "JSON") {
 		in.raise(at, Problem{Code: "swallowed-error", Message: "Its code is at fault, and its settings let the run go on: " + in.stage.cut(message, 200)})
 	}
 }

@@ -2,7 +2,6 @@ package rehearse
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,15 +9,16 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 )
 
 // This file finds a broken value that has already been turned into text.
 
 var (
-	strangeWords = regexp.MustCompile(`\[object \w+\]|undefined|\bNaN\b|Invalid Date(Time)?|\bnull\b`)
+	strangeWords = lazy.Regexp(`\[object \w+\]|undefined|\bNaN\b|Invalid Date(Time)?|\bnull\b`)
 	// meantNull matches null where JSON or SQL has it.
-	meantNull = regexp.MustCompile(`(?i)("\s*:|[\[(=]|\bis|\bnot|\bdefault)\s*null\b|\bnull\s*[\])}]|,\s*null\s*,|"null"|/dev/null`)
+	meantNull = lazy.Regexp(`(?i)("\s*:|[\[(=]|\bis|\bnot|\bdefault)\s*null\b|\bnull\s*[\])}]|,\s*null\s*,|"null"|/dev/null`)
 )
 
 // strangeStarts are how strangeWords begin. Most texts have none, which is much quicker to see.
@@ -28,7 +28,7 @@ func allStrangeWords(text string) []string {
 	if !slices.ContainsFunc(strangeStarts, func(start string) bool { return strings.Contains(text, start) }) {
 		return nil
 	}
-	return strangeWords.FindAllString(text, -1)
+	return strangeWords().FindAllString(text, -1)
 }
 
 // strangeWordsIn lists the first few that a text does not plainly mean.
@@ -37,7 +37,7 @@ func strangeWordsIn(text string) []string {
 	if allStrangeWords(text) == nil {
 		return nil
 	}
-	return strangeWords.FindAllString(meantNull.ReplaceAllString(text, " "), 3)
+	return strangeWords().FindAllString(meantNull().ReplaceAllString(text, " "), 3)
 }
 
 // strangeWord finds in a text what JavaScript writes for a broken value, unless the author or the data spelled it.
@@ -90,14 +90,14 @@ func (n *node) findStrange() (own strangeSpelling) {
 			return
 		}
 		if catalog.IsExpression(v) {
-			text = braces.ReplaceAllString(text, "")
+			text = braces().ReplaceAllString(text, "")
 		}
 		own.words = appendNew(own.words, allStrangeWords(text))
 	})
 	return own
 }
 
-var braces = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+var braces = lazy.Regexp(`(?s)\{\{.*?\}\}`)
 
 func (in *inspection) givenValues() (values []*jsontree.Value) {
 	for _, answer := range in.scenario.HTTP {

@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/diagnose"
 	"github.com/sluice-mcp/sluice/internal/analysis/sample"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/format/scenario"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
@@ -293,7 +293,7 @@ func (s *session) subWorkflow(at place, q *jsontree.Value) (r reply, err error) 
 	return reply{Plan: new(s.hostPlan(sc)), LastRunOnly: version < 1.2 || sc.start.Value("returnOutput").Str() == "lastRunOnly"}, nil
 }
 
-var variableName = regexp.MustCompile(`(\$vars|\$env)(?:\.(\w+)|\[['"](\w+)['"]\])`)
+var variableName = lazy.Regexp(`(\$vars|\$env)(?:\.(\w+)|\[['"](\w+)['"]\])`)
 
 // variables adds to the given values of $vars or $env a made-up one for each other that the workflows read.
 func (s *session) variables(kind string, given map[string]string) map[string]string {
@@ -301,7 +301,7 @@ func (s *session) variables(kind string, given map[string]string) map[string]str
 	for _, p := range s.stage.known {
 		for _, n := range p.nodes {
 			for _, script := range n.Scripts {
-				for _, m := range variableName.FindAllStringSubmatch(script.Code, -1) {
+				for _, m := range variableName().FindAllStringSubmatch(script.Code, -1) {
 					name := m[2] + m[3]
 					if _, isGiven := given[name]; m[1] == kind && !isGiven && all[name] == "" {
 						all[name] = sample.Value(name, jsontree.String).Str()

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/diagnose"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
@@ -29,9 +29,9 @@ var stops = map[string]string{
 
 // aboutTheWorkflow are errors that no data would cure, and aboutTheInstance those that depend on how n8n is set up.
 var (
-	aboutTheWorkflow = regexp.MustCompile(`SyntaxError|ReferenceError|invalid syntax|due to security concerns|Referenced node doesn't exist|` +
+	aboutTheWorkflow = lazy.Regexp(`SyntaxError|ReferenceError|invalid syntax|due to security concerns|Referenced node doesn't exist|` +
 		`Destination node not found|workflow has issues|WorkflowHasIssuesError|sub-node must be connected`)
-	aboutTheInstance = regexp.MustCompile(`Module '[^']*' is disallowed`)
+	aboutTheInstance = lazy.Regexp(`Module '[^']*' is disallowed`)
 )
 
 const responseBytes = 8000
@@ -157,8 +157,8 @@ func (r *Rehearsal) judgeFailure(s *session, o origins, failure *jsontree.Value)
 	case at.node.Value("authentication").Str() == "predefinedCredentialType" && at.node.Value("nodeCredentialType").Str() == "":
 		// n8n's own message is about an undefined "status".
 		r.Message = fmt.Sprintf("It failed at %q, which is set to use a predefined credential but names no nodeCredentialType.", at.node.Name())
-	case aboutTheWorkflow.MatchString(said) && !strings.Contains(message, "JSON"):
-	case aboutTheInstance.MatchString(said):
+	case aboutTheWorkflow().MatchString(said) && !strings.Contains(message, "JSON"):
+	case aboutTheInstance().MatchString(said):
 		r.incomplete([]string{at.node.Name()}, "%s. By default n8n lets Code load no module, and whether yours does is unknown.", r.Message)
 	case redact.HasPlaceholder(at.node.Parameters()):
 		r.incomplete([]string{at.node.Name()}, "%s. The node had a placeholder in place of a secret, which may be the cause.", r.Message)
