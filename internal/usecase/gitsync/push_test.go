@@ -166,7 +166,7 @@ func liveBytes() int64 {
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc) //nolint:gosec // far below the limit
+	return int64(stats.HeapAlloc)
 }
 
 func TestAPlannedPushHoldsNoTrees(t *testing.T) {

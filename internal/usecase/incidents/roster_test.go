@@ -33,8 +33,8 @@ func newCrowd(t *testing.T) *crowd {
 
 // watch makes one round, and checks whether it listed the workflows, and which kinds of incident are open after it.
 func (c *crowd) watch(lists bool, open string) {
-	c.looker.t.Helper()
-	t := c.looker.t
+	c.t.Helper()
+	t := c.t
 	c.Forget()
 	watcher := &incidents.Watcher{Service: c.service, Call: c.call, Catalog: func(context.Context) (*catalog.Catalog, error) { return c.call.Catalog, nil }}
 	if round, err := watcher.Watch(t.Context()); err != nil || round.Failure != nil {
