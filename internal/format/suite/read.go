@@ -17,6 +17,8 @@ const maxFaults = 20
 type reader struct {
 	yamltree.Document
 	path string
+	// mayBeEmpty lets a suite have no case.
+	mayBeEmpty bool
 }
 
 // From reads a suite that is already a tree.
@@ -93,8 +95,11 @@ func (r *reader) suite(tree *jsontree.Value) *Suite {
 	if target.Pick("id", "name", "file").Len() != 1 {
 		r.Refuse(target, "the suite needs workflow: {file: …}, {name: …} or {id: …}, and only one of them")
 	}
+	if r.mayBeEmpty && tree.Get("cases").Is(jsontree.Null) {
+		return s
+	}
 	cases := r.list(tree.Get("cases"), "cases")
-	if len(cases) == 0 || len(cases) > MaxCases {
+	if len(cases) == 0 && !r.mayBeEmpty || len(cases) > MaxCases {
 		r.Refuse(tree.Get("cases"), "the suite has %d cases; it needs 1 to %d", len(cases), MaxCases)
 		return s
 	}

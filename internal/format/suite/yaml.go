@@ -10,7 +10,16 @@ var fileFormat = yamltree.Format{Name: "the suite", Plain: yamltree.AsJSON, MaxL
 
 // Parse reads a suite from YAML, which messages call path. The error lists the faults, one a line.
 func Parse(path string, text []byte) (*Suite, error) {
-	r := &reader{Document: *fileFormat.Read(text), path: path}
+	return (&reader{path: path}).parse(text)
+}
+
+// ParseToAdd is Parse for a suite that is about to get a case, and so may have none yet.
+func ParseToAdd(path string, text []byte) (*Suite, error) {
+	return (&reader{path: path, mayBeEmpty: true}).parse(text)
+}
+
+func (r *reader) parse(text []byte) (*Suite, error) {
+	r.Document = *fileFormat.Read(text)
 	if r.Faults != nil {
 		return nil, r.err()
 	}

@@ -43,9 +43,9 @@ func (t *testRun) findJobs(ctx context.Context, paths []string) (jobs []*testJob
 		}
 	}
 	if len(paths) == 0 && t.folder != "" && t.workflowID == "" {
-		jobs, err = readSuitesIn(t.folder, looksLikeSuite)
+		jobs, err = t.readSuitesIn(t.folder, looksLikeSuite)
 	} else {
-		jobs, err = readSuites(paths)
+		jobs, err = t.readSuites(paths)
 	}
 	if err != nil {
 		return nil, err

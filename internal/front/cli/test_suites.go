@@ -21,11 +21,11 @@ func looksLikeSuite(text []byte) bool { return suiteKey().Match(text) }
 func anyText([]byte) bool { return true }
 
 // readSuites reads the files, and the YAML files in and below the folders.
-func readSuites(paths []string) (jobs []*testJob, faults error) {
+func (t *testRun) readSuites(paths []string) (jobs []*testJob, faults error) {
 	for _, path := range paths {
-		read := readSuite
+		read := t.readSuite
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			read = readSuitesIn
+			read = t.readSuitesIn
 		}
 		found, err := read(path, anyText)
 		if err == nil && len(found) == 0 {
@@ -38,19 +38,23 @@ func readSuites(paths []string) (jobs []*testJob, faults error) {
 }
 
 // readSuite gives no job for a text that is not wanted.
-func readSuite(path string, wanted func([]byte) bool) ([]*testJob, error) {
+func (t *testRun) readSuite(path string, wanted func([]byte) bool) ([]*testJob, error) {
 	file, err := textfile.Read(path)
 	if err != nil || !wanted(file.Text) {
 		return nil, err
 	}
-	s, err := suite.Parse(path, file.Text)
+	parse := suite.Parse
+	if t.add != "" {
+		parse = suite.ParseToAdd
+	}
+	s, err := parse(path, file.Text)
 	if err != nil {
 		return nil, err
 	}
 	return []*testJob{{path: path, file: file, suite: s, name: s.Name}}, nil
 }
 
-func readSuitesIn(dir string, wanted func([]byte) bool) (jobs []*testJob, faults error) {
+func (t *testRun) readSuitesIn(dir string, wanted func([]byte) bool) (jobs []*testJob, faults error) {
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == "." {
 			return err
@@ -61,7 +65,7 @@ func readSuitesIn(dir string, wanted func([]byte) bool) (jobs []*testJob, faults
 		}
 		kind := strings.ToLower(filepath.Ext(path))
 		if !entry.IsDir() && !hidden && (kind == ".yaml" || kind == ".yml") {
-			found, err := readSuite(filepath.Join(dir, path), wanted)
+			found, err := t.readSuite(filepath.Join(dir, path), wanted)
 			jobs = append(jobs, found...)
 			faults = errors.Join(faults, err)
 		}

@@ -95,6 +95,22 @@ func TestUpdateRecordsWhatFailsAndLeavesTheRestAsItWasWritten(t *testing.T) {
 	}
 }
 
+func TestAddRecordsTheFirstCaseOfASuiteThatCannotRunYet(t *testing.T) {
+	orders, _ := ordersExample(t)
+	const head = "# Orders.\nworkflow: {file: orders.json}\n"
+	sh := newShell(t, map[string]string{
+		"orders.json": orders, "bare.yaml": head, "key.yaml": head + "cases:\n", "list.yaml": head + "cases: []\n",
+		"small.yaml": "data: {customer: Kiosk, quantity: 1, price: 5}\n",
+	})
+	for _, file := range []string{"bare.yaml", "key.yaml", "list.yaml"} {
+		_, stderr := sh.run(2, "test "+file)
+		stderr.has("has 0 cases")
+		sh.run(0, "test "+file+" --add small --scenario small.yaml")
+		out, _ := sh.run(0, "test "+file)
+		out.has("ok   small", "1 of 1 passed")
+	}
+}
+
 func TestUsersTextStaysTextInMarkdown(t *testing.T) {
 	orders, _ := ordersExample(t)
 	sh := newShell(t, map[string]string{
