@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dop251/goja/ast"
@@ -19,17 +20,32 @@ type codeTerms struct {
 	terms []term
 	// done stands for the statements so far. One that changes a value unseen may undo them, or come too late for them.
 	done form
+	// changing is the first piece that changes a value, or nil.
+	changing ast.Node
+	// mayMislead is set if any term may. Scenarios then need not show all that a change does.
+	mayMislead bool
 }
 
 func (s *speller) terms() []term {
 	c := &codeTerms{speller: s}
 	c.statements(nil, s.script.Statements)
+	// Forms know a variable by the values that it is given. They cannot tell which of two equal ones a change went to.
+	if c.changing != nil && c.mayMislead {
+		c.terms = append(c.terms, term{key: s.verbatim().text, code: s.script.Text(c.changing), says: "its way of using what is changed by "})
+	}
 	return c.terms
+}
+
+func (c *codeTerms) noteChange(piece ast.Node) {
+	if c.changing == nil {
+		c.changing = piece
+	}
 }
 
 func (c *codeTerms) add(place ast.Node, forms ...form) {
 	for _, f := range forms {
 		c.terms = append(c.terms, term{key: f.text, code: c.script.Text(place)})
+		c.mayMislead = c.mayMislead || f.mayMislead()
 	}
 }
 
@@ -81,21 +97,26 @@ func (c *codeTerms) statement(g guard, statement ast.Statement) (leaves bool) {
 		// A variable's value is part of the form of whatever uses it.
 		js.Walk(n, c.visit)
 	case *ast.SwitchStatement, *ast.TryStatement:
-		c.add(n, c.done)
+		c.add(n, c.done.deciding())
+		c.noteChange(n)
 	default:
 		done := c.done
 		if len(g) == 0 {
 			js.Walk(n, c.visit)
 		}
-		if len(g) > 0 || c.changesByOperation(n) {
+		if len(g) > 0 || c.changesValue(n) {
+			c.noteChange(n)
+		}
+		// A statement that sorts, deletes or assigns a result may come too early or too late.
+		if len(g) > 0 || c.changesValue(n) && c.of(n).computed {
 			c.add(n, done)
 		}
 	}
 	return false
 }
 
-// changesByOperation reports whether a statement sorts, deletes, assigns a result or the like.
-func (c *codeTerms) changesByOperation(statement ast.Statement) bool {
+// changesValue reports whether a statement is there for what it changes, as an assignment or a call is.
+func (c *codeTerms) changesValue(statement ast.Statement) bool {
 	n, isExpression := statement.(*ast.ExpressionStatement)
 	if !isExpression || c.script.Template != "" && n.Expression == c.script.Expression() {
 		return false
@@ -105,7 +126,28 @@ func (c *codeTerms) changesByOperation(statement ast.Statement) bool {
 			return false
 		}
 	}
-	return c.of(n).computed
+	return true
+}
+
+// changers are the methods that change the list, set or map that they are called on.
+var changers = []string{"sort", "reverse", "push", "pop", "shift", "unshift", "splice", "add", "set", "delete"}
+
+// changesInPassing reports whether a piece gives a value and also changes what the script can get at again.
+func changesInPassing(part ast.Node) bool {
+	switch n := part.(type) {
+	case *ast.AssignExpression:
+		return true
+	case *ast.UnaryExpression:
+		return n.Operator == token.INCREMENT || n.Operator == token.DECREMENT || n.Operator == token.DELETE
+	case *ast.CallExpression:
+		method, on := methodOf(n)
+		switch on.(type) {
+		case *ast.CallExpression, *ast.ArrayLiteral:
+			return false
+		}
+		return method == "assign" || slices.Contains(changers, method)
+	}
+	return false
 }
 
 func (c *codeTerms) visit(part ast.Node) (descend bool) {
@@ -115,6 +157,10 @@ func (c *codeTerms) visit(part ast.Node) (descend bool) {
 			c.add(part, c.of(part))
 		}
 		return false
+	}
+	// A loop's body need not be a block.
+	if statement, isStatement := part.(ast.Statement); isStatement && c.changesValue(statement) || changesInPassing(part) {
+		c.noteChange(part)
 	}
 	switch n := part.(type) {
 	case *ast.BlockStatement, *ast.IfStatement:

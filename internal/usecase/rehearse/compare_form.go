@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/analysis/itemshape"
 	"github.com/sluice-mcp/sluice/internal/base/js"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
 
 // form is a piece of JavaScript in a spelling that its equivalents share. Layout, quotes, comments, the names of
@@ -25,10 +26,11 @@ type form struct {
 	computed bool
 }
 
-// The forms of a node's input item, and of any value of a named node where those are not told apart.
+// The forms of a node's input item, of its first, and of any value of a named node where those are not told apart.
 const (
-	inputForm   = "$json"
-	blurredForm = "$named"
+	inputForm     = "$json"
+	firstItemForm = "$input.first()"
+	blurredForm   = "$named"
 )
 
 // joined is the form of an operation on others. A long one is a digest, as a variable's is repeated at each use.
@@ -87,6 +89,10 @@ type speller struct {
 	// forms and variables are those made so far.
 	forms     map[ast.Node]form
 	variables map[string]form
+	// declared has the variables' names in the script's order.
+	declared []string
+	// goesThroughItems is set if the script takes all its input items, so that the first is one among several.
+	goesThroughItems bool
 }
 
 // wording says how the forms of one version name other nodes.
@@ -105,15 +111,47 @@ func newSpeller(script itemshape.Script, w wording) *speller {
 	for _, ref := range script.NodeRefs() {
 		s.named[ref.Expression] = ref
 	}
-	script.Walk(func(n ast.Node) bool {
-		s.noteValues(n)
-		return true
-	})
+	for _, statement := range script.Statements {
+		s.noteValuesWithin(statement, 0)
+	}
+	s.goesThroughItems = script.Template == "" && allItems().MatchString(script.Code)
 	return s
 }
 
-func (s *speller) noteValues(n ast.Node) {
-	argument := func(place int) func() form { return func() form { return form{text: fmt.Sprint("argument ", place)} } }
+var allItems = lazy.Regexp(`\$input\.all\b|(^|[^.\w$])items\b`)
+
+// verbatim is the form of the whole script, in which a variable is known by its place among the others.
+func (s *speller) verbatim() form {
+	numbered := *s
+	numbered.forms = map[ast.Node]form{}
+	numbered.variables = map[string]form{}
+	for i, name := range s.declared {
+		numbered.variables[name] = form{text: fmt.Sprint("variable ", i)}
+	}
+	var all []form
+	for _, statement := range s.script.Statements {
+		all = append(all, numbered.of(statement))
+	}
+	return joined("script", all...)
+}
+
+// noteValuesWithin takes a piece of code with the number of loops and functions around it.
+func (s *speller) noteValuesWithin(n ast.Node, depth int) {
+	switch n.(type) {
+	case nil:
+		return
+	case *ast.ForOfStatement, *ast.ForInStatement, *ast.ArrowFunctionLiteral, *ast.FunctionLiteral:
+		depth++
+	}
+	s.noteValues(n, depth)
+	js.Children(n, func(child ast.Node) { s.noteValuesWithin(child, depth) })
+}
+
+func (s *speller) noteValues(n ast.Node, depth int) {
+	// An inner loop can read the variable of an outer one in place of its own.
+	argument := func(place int) func() form {
+		return func() form { return form{text: fmt.Sprint("argument ", place, " at depth ", depth)} }
+	}
 	switch n := n.(type) {
 	case *ast.Binding:
 		if n.Initializer != nil {
@@ -164,7 +202,11 @@ func (s *speller) fill(table ast.Expression, entry func() form) {
 func (s *speller) bind(target ast.Node, value func() form) {
 	switch target := target.(type) {
 	case *ast.Identifier:
-		s.values[target.Name.String()] = append(s.values[target.Name.String()], value)
+		name := target.Name.String()
+		if s.values[name] == nil {
+			s.declared = append(s.declared, name)
+		}
+		s.values[name] = append(s.values[name], value)
 	case *ast.ArrayPattern:
 		for i, element := range target.Elements {
 			s.bind(element, func() form { return joined("at", value(), form{text: strconv.Itoa(i)}) })
@@ -181,13 +223,24 @@ func (s *speller) bind(target ast.Node, value func() form) {
 	}
 }
 
+// circumstances tell when and how a workflow runs, which is much the same in all scenarios.
+var circumstances = []string{"$now", "$today", "$execution", "$executionId", "$mode", "$workflow", "$prevNode", "$runIndex", "$itemIndex", "$position"}
+
+// given is the form of a name that the script does not declare.
+func (s *speller) given(name string) form {
+	if name == inputForm && s.goesThroughItems {
+		return form{text: firstItemForm + ".json"}
+	}
+	return form{text: name, decides: name == "$env" || name == "$vars", computed: slices.Contains(circumstances, name)}
+}
+
 // variable is the form of what a variable holds, or its name if the script puts nothing in it.
 func (s *speller) variable(name string) form {
 	if f, known := s.variables[name]; known {
 		return f
 	}
 	if len(s.values[name]) == 0 {
-		return form{text: name, decides: name == "$env" || name == "$vars"}
+		return s.given(name)
 	}
 	// A value may be made from the variable itself. Forms made meanwhile hold this stand-in, and so are not kept.
 	s.variables[name] = form{text: "itself"}
@@ -282,8 +335,8 @@ func (s *speller) each(all []ast.Expression) (forms []form) {
 }
 
 func (s *speller) member(of form, name string) form {
-	// Which of its input items a node takes shows in the scenarios that have several.
-	isInputItem := slices.Contains([]string{"$input.item", "$input.first()", "argument 0"}, of.text)
+	// Whether a node takes each of its input items or only the first shows in the scenarios that have several.
+	isInputItem := of.text == "$input.item" || of.text == "argument 0 at depth 1" || of.text == firstItemForm && !s.goesThroughItems
 	switch {
 	case of.text == blurredForm:
 		return of

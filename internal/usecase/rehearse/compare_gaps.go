@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/sluice-mcp/sluice/internal/analysis/sample"
-	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
@@ -42,45 +41,6 @@ func (s *side) note(t trial) {
 		after := at.node.reach()
 		s.covered[key] = !slices.ContainsFunc(hiding, func(name string) bool { return s.nodes[name] != nil && after[s.nodes[name].Node] })
 	}
-}
-
-// noteDivergence marks the changed nodes at which another value comes in or goes out, if a node reads it in both
-// versions. Even if nothing that is sent differs in these scenarios, it may in others.
-func (s *side) noteDivergence(was, is trial) {
-	earlier, later := was.reached(), is.reached()
-	for _, key := range s.changed {
-		old, now := earlier[s.inOther[key]], later[key]
-		if old.node == nil || now.node == nil || s.diverged[key] != "" {
-			continue
-		}
-		given, taken := s.otherFields(old.outputItems(), now.outputItems()), s.otherFields(old.inputItems(), now.inputItems())
-		if len(given)+len(taken) == 0 {
-			continue
-		}
-		follows := now.node.reach()
-		for _, name := range slices.Concat(given, taken) {
-			readBefore := was.readers(name)
-			if slices.ContainsFunc(is.readers(name), func(reader string) bool {
-				return follows[later[reader].node.Node] && slices.Contains(readBefore, s.inOther[reader]) && (reader != key || slices.Contains(taken, name))
-			}) {
-				s.diverged[key] = name
-			}
-		}
-	}
-}
-
-// otherFields names the fields in which two lists of items differ. A sub-workflow is given only the fields that it
-// reads, so where nodes have moved to one, a field that is left out does not count.
-func (s *side) otherFields(was, is []*jsontree.Value) (names []string) {
-	for i := range min(len(was), len(is)) {
-		for _, name := range slices.Concat(was[i].Keys(), is[i].Keys()) {
-			old, now := was[i].Get(name), is[i].Get(name)
-			if !jsontree.Equal(old, now) && (old != nil && now != nil || !s.wording.blurred) && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
 }
 
 // gaps says of the changed nodes why the scenarios prove nothing about them.

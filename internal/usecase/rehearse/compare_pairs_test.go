@@ -193,6 +193,37 @@ func changesOfFlow() map[string][]string {
 	}
 }
 
+// changesOfHolder keep every operation, and change the variable, the item or the circumstance that it is about.
+func changesOfHolder() map[string][]string {
+	const rarely = "if (btoa(o.id) === 'eA==') "
+	queue := setStep("Set", "queue string «fraud¦sales»")
+	rare := func(items string) step {
+		return codeStep("Rare", "const o = $('Hook').first().json.body;\n"+rarely+"return "+items+";\nreturn [{ok: 1}]")
+	}
+	eachRow := func(first string) []string {
+		return hooked(splitRows, codeStep("Work", "return $input.all().map(item => ({id: item.json.id, odd: btoa(«item.json¦"+first+"».id) === 'eA=='}))"), sendItem)
+	}
+	unique := builtIn("Unique", "removeDuplicates", 2, "")
+	const email = "email string ={{ $json.email }}"
+	return map[string][]string{
+		"another counter":            computing("let a = 0, b = 0;\n" + rarely + "«a¦b»++;\nreturn [{a, b}]"),
+		"another list":               computing("const a = [], b = [];\n" + rarely + "«a¦b».unshift(o.id);\nreturn [{a, b}]"),
+		"the original for its copy":  computing("const copy = {...o};\n" + rarely + "copy.hold = true;\nreturn [«copy¦o»]"),
+		"a change in a rare loop":    computing("const out = {};\nfor (const row of o.rows.filter(row => btoa(row.id) === 'eA==')) out.bad = true;\nreturn [«out¦{}»]"),
+		"a field for a rare case":    computing("const {user} = o;\nuser.role = '«admin¦guest»';\n" + rarely + "return [user];\nreturn [{ok: 1}]"),
+		"a table within a table":     computing("const all = {free: {}};\nall.free.«CH¦LI» = true;\nreturn [{fee: all.free[o.country + ''] ? 0 : 5}]"),
+		"the outer loop's variable":  computing("return o.orders.map(order => ({id: order.id, odd: order.lines.map(line => ({id: line.id, odd: btoa(«line¦order».id) === 'eA=='}))}))"),
+		"the first item for each":    eachRow("$input.first().json"),
+		"$json for each":             eachRow("$json"),
+		"a part of the date":         telling("={{ $now.«second¦millisecond» }}"),
+		"a fixed mode":               telling("={{ «$execution.mode¦'production'» }}"),
+		"items passed on rarely":     hooked(queue, rare("$input.all()"), sendItem),
+		"named items, rarely":        hooked(queue, getStep("Get", "https://api.test"), rare("$('Set').all()"), sendItem),
+		"items on a rare branch":     hooked(queue, ifStep("Odd", "={{ btoa($('Hook').item.json.body.id) }}", "string equals", `"eA=="`), sendItem),
+		"a field more to tell apart": versions(hooked(splitRows, setStep("Set", email), unique, tellHi), hooked(splitRows, setStep("Set", email, "id string ={{ $json.id }}"), unique, tellHi)),
+	}
+}
+
 func changesOfOrderAndName() map[string][]string {
 	const goOn = `"onError":"continueRegularOutput"`
 	check, charge := getStep("Check", "https://api.test/balance"), postStep("Charge", "https://api.test/charges", "{}")
@@ -214,7 +245,7 @@ func renamed(s step, name string) step {
 }
 
 func TestNoChangeThatIsEasyToMissIsTheSame(t *testing.T) {
-	for _, pairs := range []map[string][]string{changesInCode(), changesInSettings(), changesAtADistance(), changesOfFlow(), changesOfOrderAndName()} {
+	for _, pairs := range []map[string][]string{changesInCode(), changesInSettings(), changesAtADistance(), changesOfFlow(), changesOfHolder(), changesOfOrderAndName()} {
 		for name, flows := range pairs {
 			t.Run(name, func(t *testing.T) {
 				if c := comparedPair(t, flows...); c.Result == rehearse.Same {
@@ -233,6 +264,7 @@ func TestWhatIsOnlyWrittenDifferentlyIsTheSame(t *testing.T) {
 		"a comment":            computing("«¦// The fee.»\nreturn [{fee: o.country === 'DE' ? 0 : 5}]"),
 		"quotes and brackets":  computing("return [{fee: «o.country === 'DE'¦(o['country'] === `DE`)» ? 0 : 5}]"),
 		"a variable's name":    computing("const «n¦name» = o.name.trim();\nreturn [{to: «n¦name».toLowerCase()}]"),
+		"a counter's name":     computing("let «n¦count» = 0;\nfor (const «r¦row» of o.rows) { if («r¦row».paid) «n¦count»++ }\nreturn [{paid: «n¦count»}]"),
 		"a new variable":       computing("«return [{free: o.price * o.quantity > 50}]¦const sum = o.price * o.quantity; return [{free: sum > 50}]»"),
 		"a turned comparison":  computing("return [{free: «o.total > 50¦50 < o.total»}]"),
 		"an if for a choice":   computing("«return o.vip ? [{to: 'a'}] : [{to: 'b'}]¦if (!o.vip) { return [{to: 'b'}] } return [{to: 'a'}]»"),

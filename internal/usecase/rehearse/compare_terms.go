@@ -18,7 +18,7 @@ import (
 type term struct {
 	// key is the same for terms that do the same.
 	key string
-	// A term is shown as its code, or else by what it says.
+	// A term is shown by what it says, and then its code. It may have only one of them.
 	code, says string
 }
 
@@ -211,8 +211,12 @@ func (s *side) ownTerm(key string) string {
 		}
 	}
 	for _, t := range s.termsOf(key) {
-		if !known[t.key] {
-			return cmp.Or(t.says, "`"+s.cut(strings.Join(strings.Fields(s.hiddenText(t.code)), " "), 80)+"`")
+		switch {
+		case known[t.key]:
+		case t.code == "":
+			return t.says
+		default:
+			return t.says + "`" + s.cut(strings.Join(strings.Fields(s.hiddenText(t.code)), " "), 80) + "`"
 		}
 	}
 	return ""
