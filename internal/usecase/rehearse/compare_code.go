@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,18 +21,22 @@ type codeTerms struct {
 	terms []term
 	// done stands for the statements so far. One that changes a value unseen may undo them, or come too late for them.
 	done form
-	// changing is the first piece that changes a value, or nil.
+	// changing is the first piece that changes a value, or the course of a loop or a function. It may be nil.
 	changing ast.Node
 	// mayMislead is set if any term may. Scenarios then need not show all that a change does.
 	mayMislead bool
+	// depth counts the loops and functions around the piece at hand, and optionals the uses of ?. on each form.
+	depth     int
+	optionals map[string]int
 }
 
 func (s *speller) terms() []term {
-	c := &codeTerms{speller: s}
+	c := &codeTerms{speller: s, optionals: map[string]int{}}
 	c.statements(nil, s.script.Statements)
-	// Forms know a variable by the values that it is given. They cannot tell which of two equal ones a change went to.
+	// Forms know a variable by the values that it is given. They cannot tell which of two equal ones a change
+	// went to, or which of two loops is left.
 	if c.changing != nil && c.mayMislead {
-		c.terms = append(c.terms, term{key: s.verbatim().text, code: s.script.Text(c.changing), says: "its way of using what is changed by "})
+		c.terms = append(c.terms, term{key: s.verbatim().text, code: s.script.Text(c.changing), says: "its form of the code around "})
 	}
 	return c.terms
 }
@@ -61,6 +66,9 @@ func (c *codeTerms) statements(g guard, list []ast.Statement) (leaves bool) {
 			yes := c.statements(g.and(test), []ast.Statement{n.Consequent})
 			no := c.statements(g.and(test.negated()), []ast.Statement{n.Alternate})
 			leaves = yes && no
+			if (yes || no) && c.depth > 0 {
+				c.noteChange(n)
+			}
 			if yes {
 				g = g.and(test.negated())
 			} else if no {
@@ -164,7 +172,9 @@ func (c *codeTerms) visit(part ast.Node) (descend bool) {
 	}
 	switch n := part.(type) {
 	case *ast.BlockStatement, *ast.IfStatement:
+		c.depth++
 		c.statements(nil, []ast.Statement{n.(ast.Statement)})
+		c.depth--
 		return false
 	case *ast.ConditionalExpression:
 		c.add(n, c.cases(nil, n)...)
@@ -187,7 +197,9 @@ func (c *codeTerms) visit(part ast.Node) (descend bool) {
 	case *ast.Optional:
 		// An expression gives nothing for a field of what is missing, with or without ?. before it.
 		if c.script.Template == "" {
-			c.add(n, joined("?.", c.of(n)))
+			// In code, one use without it is enough to fail.
+			c.optionals[c.of(n).text]++
+			c.add(n, joined(fmt.Sprint("?. ", c.optionals[c.of(n).text]), c.of(n)))
 		}
 	default:
 		if c.isOperation(part, c.of(part)) {
@@ -282,6 +294,17 @@ func (s *speller) isOperation(part ast.Node, f form) bool {
 		return !byName && f.text != blurredForm
 	case *ast.UnaryExpression, *ast.NewExpression, *ast.AwaitExpression:
 		return true
+	}
+	return isAsync(part)
+}
+
+// isAsync reports whether a piece is a function whose errors do not reach a caller who does not wait.
+func isAsync(part ast.Node) bool {
+	switch n := part.(type) {
+	case *ast.FunctionLiteral:
+		return n.Async
+	case *ast.ArrowFunctionLiteral:
+		return n.Async
 	}
 	return false
 }

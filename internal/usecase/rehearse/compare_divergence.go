@@ -64,7 +64,7 @@ func (s *side) fieldTakenUnnamed(changed *node, given []string, was, is trial) s
 }
 
 // wholeItem matches code that takes an item, or its json, and does not go on to name a field.
-var wholeItem = lazy.Regexp(`(\$json|\.json|\.item|\.(all|first|last)\(\))\s*($|[^\s\w.?\[]|\[\s*[^\s'"])|\.all\(\)|\bitems\b`)
+var wholeItem = lazy.Regexp(`(\$json|\.json|\.item|\.(all|first|last)\(\))\s*($|[^\s\w.?\[]|\[\s*[^\s'"])|json\.\w+\(|\.all\(\)|\bitems\b`)
 
 // takesWholeItems reports whether the node may act on a field that it does not name, for only some data.
 func (n *node) takesWholeItems() bool {
@@ -79,8 +79,8 @@ func (n *node) takesWholeItems() bool {
 	})
 }
 
-// choice matches code that may do one thing or another.
-var choice = lazy.Regexp(`\b(if|switch|catch|filter|find|some|every|Set)\b|\?[^.]|&&|\|\|`)
+// choice matches code that may do one thing or another, or that works out a key.
+var choice = lazy.Regexp(`\b(if|switch|catch|filter|find|some|every|Set)\b|\?[^.]|&&|\|\||[\w)\]]\[\s*[^\s\d'"]`)
 
 // otherFields names the fields in which two lists of items differ. A sub-workflow is given only the fields that it
 // reads, so where nodes have moved to one, a field that is left out does not count.

@@ -313,6 +313,9 @@ func (s *speller) spell(n ast.Node) form {
 	}
 	var parts []form
 	js.Children(n, func(child ast.Node) { parts = append(parts, s.of(child)) })
+	if isAsync(n) {
+		parts = append(parts, form{text: "async"})
+	}
 	return joined(fmt.Sprintf("%T", n), parts...)
 }
 

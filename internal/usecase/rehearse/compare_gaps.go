@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/analysis/sample"
 	"github.com/sluice-mcp/sluice/internal/base/suggest"
+	"github.com/sluice-mcp/sluice/internal/base/walk"
 	"github.com/sluice-mcp/sluice/internal/model/nodefacts"
 	"github.com/sluice-mcp/sluice/internal/model/workflow"
 )
@@ -71,6 +72,8 @@ func (s *side) gaps(other *side, into map[string]string) {
 			// Its times, or the requests that it takes, have been compared.
 		case n.comparedBySettings() && counterpart != nil && !n.isOfKind(counterpart):
 			why = "its type or version changed, and its own code does not run in a rehearsal"
+		case counterpart != nil && (s.planOf(n) == s.root) == (other.planOf(counterpart) == other.root) && n.isInLoop() != counterpart.isInLoop():
+			why = "it is part of a loop in only one version, which shows once there are several rounds"
 		case n.usesStaticData():
 			why = "it uses static data, which shows only in a later run"
 		case s.caveats[key] != "":
@@ -166,6 +169,10 @@ func (s *side) overtaken() map[string]string {
 		}
 	}
 	return why
+}
+
+func (n *node) isInLoop() bool {
+	return walk.Reached(n.Next, func(from *sample.Node) []*sample.Node { return from.Next })[n.Node]
 }
 
 func (st *Stage) planOf(n *node) *plan {

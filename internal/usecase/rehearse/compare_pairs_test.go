@@ -204,8 +204,15 @@ func changesOfHolder() map[string][]string {
 		return hooked(splitRows, codeStep("Work", "return $input.all().map(item => ({id: item.json.id, odd: btoa(«item.json¦"+first+"».id) === 'eA=='}))"), sendItem)
 	}
 	unique := builtIn("Unique", "removeDuplicates", 2, "")
+	batches := builtIn("Loop", "splitInBatches", 3, `{"batchSize":100}`)
 	const email = "email string ={{ $json.email }}"
 	return map[string][]string{
+		"a check in another loop":    computing("for (const row of o.«a¦b») { if (btoa(row.id) === 'eA==') return [] }\nreturn [{a: o.a.map(row => row.id), b: o.b.map(row => row.id)}]"),
+		"one ?. of two":              computing("return [{a: o.user?.id, b: o.user«?.¦.»id}]"),
+		"an error that is lost":      computing("«¦async »function check() { " + rarely + "throw new Error('no') }\ncheck();\nreturn [{ok: 1}]"),
+		"a key that is worked out":   hooked(queue, slackStep("Tell", "={{ $json[$('Hook').item.json.body.key.trim()] }}")),
+		"an item as text, rarely":    hooked(queue, slackStep("Tell", "={{ btoa($('Hook').item.json.body.id) === 'eA==' ? $json.toJsonString() : 'fine' }}")),
+		"a loop with one round":      versions(hooked(splitRows, batches.after("Rows", 0).after("Send", 0), sendItem.after("Loop", 1)), hooked(splitRows, batches, sendItem.after("Loop", 1))),
 		"another counter":            computing("let a = 0, b = 0;\n" + rarely + "«a¦b»++;\nreturn [{a, b}]"),
 		"another list":               computing("const a = [], b = [];\n" + rarely + "«a¦b».unshift(o.id);\nreturn [{a, b}]"),
 		"the original for its copy":  computing("const copy = {...o};\n" + rarely + "copy.hold = true;\nreturn [«copy¦o»]"),
