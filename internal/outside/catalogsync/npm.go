@@ -1,28 +1,20 @@
 package catalogsync
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
 	"golang.org/x/mod/semver"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 	"github.com/sluice-mcp/sluice/internal/model/catalog"
+	"github.com/sluice-mcp/sluice/internal/outside/npm"
 )
-
-var errUnpublished = errors.New("the registry does not have it")
 
 // validVersion accepts one exact version. Versions become arguments and file names, and npm would
 // take a range, a path or a URL in the same place.
@@ -40,7 +32,7 @@ func Pack(ctx context.Context, folder, release string) error {
 		return err
 	}
 	if chosen.release != release {
-		return fmt.Errorf("the node packages of n8n %s: %w", release, errUnpublished)
+		return fmt.Errorf("the node packages of n8n %s: the registry does not have it", release)
 	}
 	return chosen.pack(ctx, folder)
 }
@@ -61,48 +53,8 @@ func isolate(folder string) error {
 }
 
 func packOne(ctx context.Context, folder, spec string) error {
-	_, err := npm(ctx, folder, "pack", spec, "--pack-destination=.", "--dry-run=false")
+	_, err := npm.Run(ctx, folder, "pack", spec, "--pack-destination=.")
 	return err
-}
-
-// npm runs the user's own npm, so that their registry, proxy and integrity checks apply. It returns
-// the JSON that npm printed, if any.
-func npm(ctx context.Context, folder, verb, spec string, more ...string) (*jsontree.Value, error) {
-	args := append([]string{
-		verb, spec, "--json", "--ignore-scripts", "--workspaces=false", "--update-notifier=false", "--loglevel=error",
-		// By default npm takes over a minute to say that there is no network.
-		"--fetch-retry-mintimeout=250", "--fetch-retry-maxtimeout=1000",
-	}, more...)
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "npm", args...) //nolint:gosec // the arguments are constants and validated versions
-	cmd.Dir = folder
-	cmd.Stdout = &stdout
-	cmd.Stderr = &stderr
-	cmd.WaitDelay = time.Second
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), ownSetting)
-	err := cmd.Run()
-	answer, _ := jsontree.Parse(stdout.Bytes())
-	code := answer.Get("error", "code").Str()
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case err == nil:
-		return answer, nil
-	case errors.Is(err, exec.ErrNotFound):
-		return nil, errors.New("npm is not on the PATH")
-	case code == "E404" || code == "ETARGET":
-		return nil, fmt.Errorf("npm %s %s: %w", verb, spec, errUnpublished)
-	default:
-		cause := cmp.Or(answer.Get("error", "summary").Str(), strings.TrimSpace(stderr.String()), err.Error())
-		return nil, fmt.Errorf("npm %s %s failed: %.300q", verb, spec, cause)
-	}
-}
-
-// ownSetting reports whether a variable configures Sluice, and so may hold a secret.
-func ownSetting(variable string) bool {
-	variable = strings.ToUpper(variable)
-	return strings.HasPrefix(variable, "N8N_") || strings.HasPrefix(variable, "SLUICE_") ||
-		strings.HasPrefix(variable, "AUTH_TOKEN")
 }
 
 // readPacked derives a catalogue from the folder that Pack filled.

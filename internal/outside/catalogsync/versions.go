@@ -10,6 +10,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/outside/npm"
 )
 
 // selection is the versions of the node packages from which to build a catalogue.
@@ -56,7 +57,7 @@ func selectPackages(ctx context.Context, folder, release string) (selection, err
 
 // view returns one field of a package's manifest.
 func view(ctx context.Context, folder, spec, field string) (*jsontree.Value, error) {
-	answer, err := npm(ctx, folder, "view", spec, field)
+	answer, err := npm.Run(ctx, folder, "view", spec, field)
 	// From version 12 on, npm prints a list with an entry for each matching version, even if there is only one.
 	if answer.Is(jsontree.Array) && answer.Len() == 1 {
 		answer = answer.At(0)

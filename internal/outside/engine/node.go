@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/outside/npm"
 )
 
 const oldestNode = "20.0.0"
@@ -33,7 +34,7 @@ func findNode(ctx context.Context, program string) (node, error) {
 	cmd := exec.CommandContext(ctx, program, "--print", describeNode) //nolint:gosec // the operator's choice
 	cmd.WaitDelay = time.Second
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
-		return ownSetting(variable) || strings.HasPrefix(variable, "NODE_OPTIONS=")
+		return npm.ConfiguresSluice(variable) || strings.HasPrefix(variable, "NODE_OPTIONS=")
 	})
 	var found node
 	text, err := cmd.Output()

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/outside/npm"
 )
 
 // validVersion accepts one exact version. Versions become arguments and file names, and npm would
@@ -34,7 +35,7 @@ func view(ctx context.Context, folder, name, version string) (published, error) 
 	if !validVersion(version) {
 		return p, fmt.Errorf("%q is not an exact version of %s", version, name)
 	}
-	answer, err := npm(ctx, folder, "view", name+"@"+version)
+	answer, err := npm.Run(ctx, folder, "view", name+"@"+version)
 	if err != nil {
 		return p, err
 	}
@@ -72,7 +73,7 @@ func resolve(ctx context.Context, folder, release string) (map[string]lock, erro
 	if err := writeJSON(folder, "package.json", project); err != nil {
 		return nil, err
 	}
-	if _, err := npm(ctx, folder, "install", "--package-lock-only"); err != nil {
+	if _, err := npm.Run(ctx, folder, "install", "--package-lock-only"); err != nil {
 		return nil, err
 	}
 	var resolved npmLock

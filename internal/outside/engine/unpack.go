@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sluice-mcp/sluice/internal/base/problem"
+	"github.com/sluice-mcp/sluice/internal/outside/npm"
 )
 
 // unpack fetches a lock's packages into an empty folder, and then moves them to modules.
@@ -74,7 +75,7 @@ func isUnread(name string) bool {
 }
 
 func fetchOthers(ctx context.Context, folder string) error {
-	if _, err := npm(ctx, folder, "ci", "--prefer-offline"); err != nil {
+	if _, err := npm.Run(ctx, folder, "ci", "--prefer-offline"); err != nil {
 		return err
 	}
 	return filepath.WalkDir(filepath.Join(folder, "node_modules"), func(file string, entry fs.DirEntry, err error) error {
@@ -86,7 +87,7 @@ func fetchOthers(ctx context.Context, folder string) error {
 }
 
 func fetchNodes(ctx context.Context, folder string, p lockedPackage, target string) error {
-	if _, err := npm(ctx, folder, "pack", p.name+"@"+p.version, "--pack-destination=.", "--prefer-offline"); err != nil {
+	if _, err := npm.Run(ctx, folder, "pack", p.name+"@"+p.version, "--pack-destination=.", "--prefer-offline"); err != nil {
 		return err
 	}
 	name := strings.NewReplacer("@", "", "/", "-").Replace(p.name) + "-" + p.version + ".tgz"
