@@ -94,6 +94,7 @@ func newSides(ctx context.Context, earlier, later *Stage, given scenario.Written
 		before.inOther[old] = key
 	}
 	after.opposite, before.opposite = before, after
+	workedOut := map[readField]bool{}
 	for _, s := range []*side{after, before} {
 		s.trialName = "scenario"
 		s.aside = s.asideFromChange()
@@ -105,10 +106,16 @@ func newSides(ctx context.Context, earlier, later *Stage, given scenario.Written
 		s.terms = map[string][]term{}
 		s.caveats = map[string]string{}
 		s.wording.blurred = len(before.known) != len(after.known)
+		s.wording.workedOut = workedOut
 	}
 	after.wording.nameOf = func(name string) string { return name }
 	before.wording.nameOf = func(name string) string { return cmp.Or(before.inOther[name], name) }
-	return before, after, before.wordAsOpposite()
+	if err := before.wordAsOpposite(); err != nil {
+		return nil, nil, err
+	}
+	before.noteWorkedOut()
+	after.noteWorkedOut()
+	return before, after, nil
 }
 
 // pair is one scenario, as each side knows it, and what differed in it.

@@ -95,12 +95,15 @@ type speller struct {
 	goesThroughItems bool
 }
 
-// wording says how the forms of one version name other nodes.
+// wording says how the forms of one version name other nodes, and what they know of their fields.
 type wording struct {
 	// nameOf gives a name that a node has in both versions.
 	nameOf func(name string) string
 	// blurred is set if nodes have moved to or from a sub-workflow, which changes how they get at earlier values.
 	blurred bool
+	// workedOut has the fields that earlier logic works out in either version. reader is the node at hand.
+	workedOut map[readField]bool
+	reader    string
 }
 
 func newSpeller(script itemshape.Script, w wording) *speller {
@@ -346,6 +349,7 @@ func (s *speller) member(of form, name string) form {
 	case name == "json" && isInputItem:
 		return form{text: inputForm}
 	}
+	of.computed = of.computed || s.workedOut[readField{s.reader, name}]
 	return of.spelled(of.text + "." + name)
 }
 

@@ -205,6 +205,7 @@ func changesOfHolder() map[string][]string {
 	}
 	unique := builtIn("Unique", "removeDuplicates", 2, "")
 	batches := builtIn("Loop", "splitInBatches", 3, `{"batchSize":100}`)
+	flags := setStep("Flags", "a boolean ={{ btoa($json.body.a) === 'eA==' }}", "b boolean ={{ btoa($json.body.b) === 'eA==' }}")
 	const email = "email string ={{ $json.email }}"
 	return map[string][]string{
 		"a check in another loop":    computing("for (const row of o.«a¦b») { if (btoa(row.id) === 'eA==') return [] }\nreturn [{a: o.a.map(row => row.id), b: o.b.map(row => row.id)}]"),
@@ -213,6 +214,9 @@ func changesOfHolder() map[string][]string {
 		"a key that is worked out":   hooked(queue, slackStep("Tell", "={{ $json[$('Hook').item.json.body.key.trim()] }}")),
 		"an item as text, rarely":    hooked(queue, slackStep("Tell", "={{ btoa($('Hook').item.json.body.id) === 'eA==' ? $json.toJsonString() : 'fine' }}")),
 		"a loop with one round":      versions(hooked(splitRows, batches.after("Rows", 0).after("Send", 0), sendItem.after("Loop", 1)), hooked(splitRows, batches, sendItem.after("Loop", 1))),
+		"another flag":               hooked(flags, slackStep("Tell", "=Fraud: {{ $json.«a¦b» }}")),
+		"the copy of another flag":   hooked(flags, setStep("Copy", "x boolean ={{ $json.a }}", "y boolean ={{ $json.b }}"), slackStep("Tell", "=Fraud: {{ $json.«x¦y» }}")),
+		"gross for net":              hooked(codeStep("Work", "const o = $json.body;\nlet net = o.total;\n"+rarely+"net = 0;\nreturn [{net, gross: o.total}]"), slackStep("Tell", "=Pay {{ $json.«net¦gross» }}")),
 		"another counter":            computing("let a = 0, b = 0;\n" + rarely + "«a¦b»++;\nreturn [{a, b}]"),
 		"another list":               computing("const a = [], b = [];\n" + rarely + "«a¦b».unshift(o.id);\nreturn [{a, b}]"),
 		"the original for its copy":  computing("const copy = {...o};\n" + rarely + "copy.hold = true;\nreturn [«copy¦o»]"),

@@ -31,11 +31,11 @@ func (s *side) termsOf(key string) []term {
 	if all, known := s.terms[key]; known {
 		return all
 	}
-	s.terms[key] = s.readTerms(n, s.inOther[key] == "")
+	s.terms[key] = s.readTerms(n, s.wordingOf(key), s.inOther[key] == "")
 	return s.terms[key]
 }
 
-func (s *side) readTerms(n *node, isNew bool) []term {
+func (s *side) readTerms(n *node, w wording, isNew bool) []term {
 	// The values that a new call hands to its sub-workflow show in what the nodes there do with them.
 	if s.wording.blurred && isNew && n.Entrance() == nodefacts.SubWorkflow || n.IsTrigger() && n.Entrance() != nodefacts.SubWorkflow {
 		return nil
@@ -44,7 +44,7 @@ func (s *side) readTerms(n *node, isNew bool) []term {
 	// expressions has the forms of the parts of each parameter, and values those of the values that they put into its text.
 	expressions, values := map[string][]form{}, map[string][]form{}
 	for _, script := range n.Scripts {
-		speller := newSpeller(script, s.wording)
+		speller := newSpeller(script, w)
 		place := parameterPath(script)
 		expressions[place] = append(expressions[place], speller.of(script.Expression()))
 		if s.wording.blurred && isNew && n.CallsWorkflow() {
