@@ -3,7 +3,6 @@ package gitsync
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
@@ -13,16 +12,10 @@ import (
 
 // A dry run sends nothing, so what only n8n would refuse is looked for here. It would stop a push halfway.
 
-// maxTagLetters is the length of n8n's column for a tag's name.
-const maxTagLetters = 24
-
 func checkNewTags(names []string) error {
 	for _, name := range names {
 		if name != strings.TrimSpace(name) {
 			return problem.New(problem.InvalidArguments, "the tag %q begins or ends with a space, which n8n would not keep", name).WithHint("Remove the space.")
-		}
-		if letters := utf8.RuneCountInString(name); letters > maxTagLetters {
-			return problem.New(problem.InvalidArguments, "the tag %q has %d characters, and n8n takes %d", name, letters, maxTagLetters).WithHint("Shorten it.")
 		}
 	}
 	return nil
