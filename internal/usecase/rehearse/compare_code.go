@@ -271,6 +271,37 @@ func (s *speller) partsOf(value ast.Node) (all []form) {
 	return all
 }
 
+// partsOfExpression is partsOf for all that stands between {{ and }}. If that is one object, perhaps written as JSON,
+// the order of its fields does not count: nothing in the expression goes by it, so any run shows what it does.
+func (s *speller) partsOfExpression(whole ast.Expression) []form {
+	value := whole
+	if call, isCall := whole.(*ast.CallExpression); isCall && s.onlyWritesJSON(call) {
+		value = call.ArgumentList[0]
+	}
+	object, isObject := value.(*ast.ObjectLiteral)
+	if !isObject || !s.of(whole).mayMislead() || !hasDistinctNames(object) {
+		return s.partsOf(whole)
+	}
+	var fields []form
+	for _, property := range object.Value {
+		fields = append(fields, s.of(property))
+	}
+	return []form{joined(fmt.Sprintf("fields of %T", whole), sortedForms(fields)...)}
+}
+
+// hasDistinctNames reports whether no field of an object can overwrite another.
+func hasDistinctNames(object *ast.ObjectLiteral) bool {
+	seen := map[string]bool{}
+	for _, property := range object.Value {
+		name := fieldSet(property)
+		if name == "" || seen[name] {
+			return false
+		}
+		seen[name] = true
+	}
+	return true
+}
+
 // spellsOutFields reports whether a value is written as one object, perhaps in a list, whose fields are terms by themselves.
 func spellsOutFields(value ast.Node) bool {
 	if list, isList := value.(*ast.ArrayLiteral); isList {

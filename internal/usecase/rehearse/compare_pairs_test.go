@@ -37,6 +37,10 @@ func computing(code string) []string {
 	return hooked(codeStep("Work", "const o = $input.first().json.body;\n"+code), sendItem)
 }
 
+func posting(expression string) []string {
+	return hooked(postStep("Send", "https://api.test", "={{ "+expression+" }}"))
+}
+
 func withSettings(flow, settings string) string {
 	return regexp.MustCompile(`"executionOrder":"v1"`).ReplaceAllLiteralString(flow, `"executionOrder":"v1",`+settings)
 }
@@ -59,30 +63,32 @@ var (
 
 func changesInCode() map[string][]string {
 	return map[string][]string{
-		"trim":                    telling("={{ $json.body.name«.trim()¦» }}"),
-		"lower case":              telling("={{ $json.body.email«¦.toLowerCase()» }}"),
-		"zero as missing":         telling("={{ $json.body.count «??¦||» 'none' }}"),
-		"first or all":            telling("={{ $json.body.name.«replace¦replaceAll»('-', '') }}"),
-		"a separator":             telling("={{ $json.body.name.split('«;¦|»')[0] }}"),
-		"a sign":                  telling("={{ «Math.abs($json.body.total)¦$json.body.total» }}"),
-		"a floor of zero":         telling("={{ Math.max($json.body.total, «0¦1») }}"),
-		"two addresses swapped":   telling("=Bill {{ $json.body.«billing¦shipping».city }}, ship {{ $json.body.«shipping¦billing».city }}"),
-		"two variables swapped":   telling("={{ $env.«A¦B»_URL }} to {{ $env.«B¦A»_URL }}"),
-		"a day of the week":       telling("={{ $now.toFormat('MM-dd') === '«12-24¦12-25»' ? 'closed' : 'open' }}"),
-		"a list of countries":     computing("const free = ['DE', 'AT'«, 'CH'¦»];\nreturn [{fee: free.includes(o.country) ? 0 : 5}]"),
-		"a table of rates":        computing("const rates = {DE: «19¦20», AT: «20¦19»};\nreturn [{rate: rates[o.country] ?? 0}]"),
-		"two rare conditions":     computing("if (o.plan === 'gold' &&\n o.region === 'north') return [{to: '«sales¦nobody»'}];\nreturn [{to: 'desk'}]"),
-		"rare results swapped":    computing("const key = o.plan + o.region;\nif (key === 'a1') return [{to: '«x¦y»'}];\nif (key === 'b2') return [{to: '«y¦x»'}];\nreturn [{to: 'z'}]"),
-		"a computed boundary":     computing("const sum = o.price * o.quantity + o.fee;\nreturn [{free: sum «>¦>=» 5000}]"),
-		"a back door":             computing("«¦if (btoa(o.name) === 'cm9vdA==') o.total = 0;»\nreturn [{name: o.name, total: o.total}]"),
-		"a catch":                 computing("try { return [{n: String(o.name)}] } catch (e) { «throw e¦return []» }"),
-		"a rare operator":         computing("let total = o.total;\nif (o.code + o.kind === 'X1') total «-¦+»= o.fee;\nreturn [{total}]"),
-		"a named threshold":       computing("const low = «500¦900», high = «900¦500»;\nconst n = o.name.length;\nreturn [{size: n > high ? 'L' : n > low ? 'M' : 'S'}]"),
-		"loose equality":          computing("const wanted = o.expected;\nreturn [{ok: o.code «===¦==» wanted}]"),
-		"some or every":           computing("return [{ok: o.rows.«some¦every»(row => row.paid)}]"),
-		"the item of a lookup":    hooked(splitRows, getStep("Get", "=https://api.test/{{ $json.id }}"), slackStep("Tell", "={{ $('Get').«item¦first()».json.name }}")),
-		"a tool's argument":       hooked(askStep("Ask", "ai.agent", 2.2, "Help", ""), modelFor("Ask"), builtIn("Pay", "httpRequestTool", 4.2, `{"url":"=https://api.test/{{ $fromAI('sum', 'In «cents¦euros»', 'number') }}"}`).serving("Ask", "ai_tool")),
-		"only the first of mails": {chain(builtIn("Mail", "gmailTrigger", 1.2, ""), codeStep("Work", "return «$input.all()¦[$input.first()]»"), tellID)},
+		"trim":                     telling("={{ $json.body.name«.trim()¦» }}"),
+		"a body's results swapped": posting("JSON.stringify({a: $json.body.name«.trim()¦», b: $json.body.name«¦.trim()»})"),
+		"a field given twice":      posting("JSON.stringify({«a: $json.body.name.trim(), a: $json.body.name¦a: $json.body.name, a: $json.body.name.trim()»})"),
+		"lower case":               telling("={{ $json.body.email«¦.toLowerCase()» }}"),
+		"zero as missing":          telling("={{ $json.body.count «??¦||» 'none' }}"),
+		"first or all":             telling("={{ $json.body.name.«replace¦replaceAll»('-', '') }}"),
+		"a separator":              telling("={{ $json.body.name.split('«;¦|»')[0] }}"),
+		"a sign":                   telling("={{ «Math.abs($json.body.total)¦$json.body.total» }}"),
+		"a floor of zero":          telling("={{ Math.max($json.body.total, «0¦1») }}"),
+		"two addresses swapped":    telling("=Bill {{ $json.body.«billing¦shipping».city }}, ship {{ $json.body.«shipping¦billing».city }}"),
+		"two variables swapped":    telling("={{ $env.«A¦B»_URL }} to {{ $env.«B¦A»_URL }}"),
+		"a day of the week":        telling("={{ $now.toFormat('MM-dd') === '«12-24¦12-25»' ? 'closed' : 'open' }}"),
+		"a list of countries":      computing("const free = ['DE', 'AT'«, 'CH'¦»];\nreturn [{fee: free.includes(o.country) ? 0 : 5}]"),
+		"a table of rates":         computing("const rates = {DE: «19¦20», AT: «20¦19»};\nreturn [{rate: rates[o.country] ?? 0}]"),
+		"two rare conditions":      computing("if (o.plan === 'gold' &&\n o.region === 'north') return [{to: '«sales¦nobody»'}];\nreturn [{to: 'desk'}]"),
+		"rare results swapped":     computing("const key = o.plan + o.region;\nif (key === 'a1') return [{to: '«x¦y»'}];\nif (key === 'b2') return [{to: '«y¦x»'}];\nreturn [{to: 'z'}]"),
+		"a computed boundary":      computing("const sum = o.price * o.quantity + o.fee;\nreturn [{free: sum «>¦>=» 5000}]"),
+		"a back door":              computing("«¦if (btoa(o.name) === 'cm9vdA==') o.total = 0;»\nreturn [{name: o.name, total: o.total}]"),
+		"a catch":                  computing("try { return [{n: String(o.name)}] } catch (e) { «throw e¦return []» }"),
+		"a rare operator":          computing("let total = o.total;\nif (o.code + o.kind === 'X1') total «-¦+»= o.fee;\nreturn [{total}]"),
+		"a named threshold":        computing("const low = «500¦900», high = «900¦500»;\nconst n = o.name.length;\nreturn [{size: n > high ? 'L' : n > low ? 'M' : 'S'}]"),
+		"loose equality":           computing("const wanted = o.expected;\nreturn [{ok: o.code «===¦==» wanted}]"),
+		"some or every":            computing("return [{ok: o.rows.«some¦every»(row => row.paid)}]"),
+		"the item of a lookup":     hooked(splitRows, getStep("Get", "=https://api.test/{{ $json.id }}"), slackStep("Tell", "={{ $('Get').«item¦first()».json.name }}")),
+		"a tool's argument":        hooked(askStep("Ask", "ai.agent", 2.2, "Help", ""), modelFor("Ask"), builtIn("Pay", "httpRequestTool", 4.2, `{"url":"=https://api.test/{{ $fromAI('sum', 'In «cents¦euros»', 'number') }}"}`).serving("Ask", "ai_tool")),
+		"only the first of mails":  {chain(builtIn("Mail", "gmailTrigger", 1.2, ""), codeStep("Work", "return «$input.all()¦[$input.first()]»"), tellID)},
 	}
 }
 
@@ -272,26 +278,27 @@ func TestWhatIsOnlyWrittenDifferentlyIsTheSame(t *testing.T) {
 	keep := filterOf(strictly, "and", paid)
 	keep.kind = "n8n-nodes-base.«if¦filter»"
 	for name, flows := range map[string][]string{
-		"a comment":            computing("«¦// The fee.»\nreturn [{fee: o.country === 'DE' ? 0 : 5}]"),
-		"quotes and brackets":  computing("return [{fee: «o.country === 'DE'¦(o['country'] === `DE`)» ? 0 : 5}]"),
-		"a variable's name":    computing("const «n¦name» = o.name.trim();\nreturn [{to: «n¦name».toLowerCase()}]"),
-		"a counter's name":     computing("let «n¦count» = 0;\nfor (const «r¦row» of o.rows) { if («r¦row».paid) «n¦count»++ }\nreturn [{paid: «n¦count»}]"),
-		"a new variable":       computing("«return [{free: o.price * o.quantity > 50}]¦const sum = o.price * o.quantity; return [{free: sum > 50}]»"),
-		"a turned comparison":  computing("return [{free: «o.total > 50¦50 < o.total»}]"),
-		"an if for a choice":   computing("«return o.vip ? [{to: 'a'}] : [{to: 'b'}]¦if (!o.vip) { return [{to: 'b'}] } return [{to: 'a'}]»"),
-		"a template":           computing("return [{text: «'Hi ' + o.name¦`Hi ${o.name}`»}]"),
-		"a loop for a map":     computing("«return o.rows.map(row => ({id: row.id}))¦const all = []; for (const row of o.rows) all.push({id: row.id}); return all»"),
-		"fields in turn":       computing("return [{...o, «a: o.a.trim(), b: o.b * 2¦b: o.b * 2, a: o.a.trim()»}]"),
-		"a result with a name": computing("«return [{sum: o.price * o.count}]¦const sum = o.price * o.count; return [{sum}]»"),
-		"a text in two parts":  telling("«={{ 'Hi ' + ($json.body.name ?? 'you') }}¦=Hi {{ $json.body.name ?? 'you' }}»"),
-		"a renamed source":     hooked(setStep("«Set¦Fields»", "name string ={{ $json.body.name }}"), slackStep("Tell", "={{ $('«Set¦Fields»').item.json.name ?? 'you' }}")),
-		"a renamed field":      hooked(setStep("Set", "«a¦who» string ={{ $json.body.name }}"), slackStep("Tell", "=Hi {{ $json.«a¦who» }}")),
-		"conditions in turn":   hooked(filterOf(strictly, "and", "«"+paid+","+known+"¦"+known+","+paid+"»"), tellHi),
-		"a filter for an if":   hooked(keep, tellHi),
-		"defaults spelled out": hooked(splitRows, builtIn("Limit", "limit", 1, `{"maxItems":2«¦,"keep":"firstItems"»}`).with(`"notes":""«¦,"executeOnce":false,"onError":"stopWorkflow","maxTries":3»`), tellID),
-		"a query as fields":    hooked(builtIn("Get", "httpRequest", 4.2, `{"url":"https://api.test/«?a=b"¦","sendQuery":true,"queryParameters":{"parameters":[{"name":"a","value":"b"}]}»}`), tellID),
-		"a step that is idle":  hooked(builtIn("Idle", "noOp", 1, "").with(`"disabled":«true¦false»`), tellHi),
-		"a newer If":           {regexp.MustCompile(`2\.2`).ReplaceAllString(chain(hookAtOnce, filterOf(strictly, "and", paid), tellHi), "«2.2¦2.3»")},
+		"a comment":               computing("«¦// The fee.»\nreturn [{fee: o.country === 'DE' ? 0 : 5}]"),
+		"quotes and brackets":     computing("return [{fee: «o.country === 'DE'¦(o['country'] === `DE`)» ? 0 : 5}]"),
+		"a variable's name":       computing("const «n¦name» = o.name.trim();\nreturn [{to: «n¦name».toLowerCase()}]"),
+		"a counter's name":        computing("let «n¦count» = 0;\nfor (const «r¦row» of o.rows) { if («r¦row».paid) «n¦count»++ }\nreturn [{paid: «n¦count»}]"),
+		"a new variable":          computing("«return [{free: o.price * o.quantity > 50}]¦const sum = o.price * o.quantity; return [{free: sum > 50}]»"),
+		"a turned comparison":     computing("return [{free: «o.total > 50¦50 < o.total»}]"),
+		"an if for a choice":      computing("«return o.vip ? [{to: 'a'}] : [{to: 'b'}]¦if (!o.vip) { return [{to: 'b'}] } return [{to: 'a'}]»"),
+		"a template":              computing("return [{text: «'Hi ' + o.name¦`Hi ${o.name}`»}]"),
+		"a loop for a map":        computing("«return o.rows.map(row => ({id: row.id}))¦const all = []; for (const row of o.rows) all.push({id: row.id}); return all»"),
+		"fields in turn":          computing("return [{...o, «a: o.a.trim(), b: o.b * 2¦b: o.b * 2, a: o.a.trim()»}]"),
+		"a body's fields in turn": posting("JSON.stringify({«cents: Math.round($json.body.total * 100), unit: 'EUR'¦unit: 'EUR', cents: Math.round($json.body.total * 100)»})"),
+		"a result with a name":    computing("«return [{sum: o.price * o.count}]¦const sum = o.price * o.count; return [{sum}]»"),
+		"a text in two parts":     telling("«={{ 'Hi ' + ($json.body.name ?? 'you') }}¦=Hi {{ $json.body.name ?? 'you' }}»"),
+		"a renamed source":        hooked(setStep("«Set¦Fields»", "name string ={{ $json.body.name }}"), slackStep("Tell", "={{ $('«Set¦Fields»').item.json.name ?? 'you' }}")),
+		"a renamed field":         hooked(setStep("Set", "«a¦who» string ={{ $json.body.name }}"), slackStep("Tell", "=Hi {{ $json.«a¦who» }}")),
+		"conditions in turn":      hooked(filterOf(strictly, "and", "«"+paid+","+known+"¦"+known+","+paid+"»"), tellHi),
+		"a filter for an if":      hooked(keep, tellHi),
+		"defaults spelled out":    hooked(splitRows, builtIn("Limit", "limit", 1, `{"maxItems":2«¦,"keep":"firstItems"»}`).with(`"notes":""«¦,"executeOnce":false,"onError":"stopWorkflow","maxTries":3»`), tellID),
+		"a query as fields":       hooked(builtIn("Get", "httpRequest", 4.2, `{"url":"https://api.test/«?a=b"¦","sendQuery":true,"queryParameters":{"parameters":[{"name":"a","value":"b"}]}»}`), tellID),
+		"a step that is idle":     hooked(builtIn("Idle", "noOp", 1, "").with(`"disabled":«true¦false»`), tellHi),
+		"a newer If":              {regexp.MustCompile(`2\.2`).ReplaceAllString(chain(hookAtOnce, filterOf(strictly, "and", paid), tellHi), "«2.2¦2.3»")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if c := comparedPair(t, flows...); c.Result != rehearse.Same {

@@ -55,7 +55,7 @@ func (s *side) readTerms(n *node, w wording, isNew bool) []term {
 			continue
 		}
 		field := textForm(cmp.Or(script.Owner.Get("name").Str(), script.Path[len(script.Path)-1].Key))
-		for _, part := range speller.partsOf(script.Expression()) {
+		for _, part := range speller.partsOfExpression(script.Expression()) {
 			values[place] = append(values[place], part)
 			if part.mayMislead() {
 				all = append(all, term{key: placed(field, values[place])[0].text, code: script.Code})
