@@ -10,7 +10,9 @@ import (
 	"github.com/sluice-mcp/sluice/internal/outside/store"
 )
 
-func TestAnAppThatTwoCallsLoadAtOnceIsKeptOnce(t *testing.T) {
+// emptyHub has a new home and no instance.
+func emptyHub(t *testing.T) *Hub {
+	t.Helper()
 	env := map[string]string{"SLUICE_HOME": t.TempDir(), "SLUICE_CACHE_DIR": t.TempDir()}
 	c, err := config.Load(func(name string) string { return env[name] })
 	if err != nil {
@@ -20,13 +22,20 @@ func TestAnAppThatTwoCallsLoadAtOnceIsKeptOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return h
+}
+
+func TestAnAppThatTwoCallsLoadAtOnceIsKeptOnce(t *testing.T) {
+	h := emptyHub(t)
 	defer h.Close()
 	e := Environment{Org: "acme"}
 	var loaded [2]*App
 	for i := range loaded {
-		if loaded[i], err = h.load(t.Context(), e); err != nil {
+		a, err := h.load(t.Context(), e)
+		if err != nil {
 			t.Fatal(err)
 		}
+		loaded[i] = a
 	}
 	first := h.hold(e, loaded[0])
 	second := h.hold(e, loaded[1])
@@ -40,15 +49,7 @@ func TestAnAppThatTwoCallsLoadAtOnceIsKeptOnce(t *testing.T) {
 }
 
 func TestAGuardThatCannotBeKeptIsNotTakenForSomeoneElses(t *testing.T) {
-	env := map[string]string{"SLUICE_HOME": t.TempDir(), "SLUICE_CACHE_DIR": t.TempDir()}
-	c, err := config.Load(func(name string) string { return env[name] })
-	if err != nil {
-		t.Fatal(err)
-	}
-	h, err := NewHub(c, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
+	h := emptyHub(t)
 	own, op := instances{h, store.DefaultOrg}, &operation.Operation{Instance: "https://n8n.example.com"}
 	if err := own.keepGuard(t.Context(), op); err != nil {
 		t.Errorf("without a key: %v", err)
