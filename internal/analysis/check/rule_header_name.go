@@ -3,11 +3,9 @@ package check
 import (
 	"strings"
 
+	"github.com/sluice-mcp/sluice/internal/base/httpheader"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
-	"github.com/sluice-mcp/sluice/internal/base/lazy"
 )
-
-var httpToken = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
 
 var headerName = &Rule{
 	Code: "header-name", Severity: Error, Area: Nodes,
@@ -19,7 +17,7 @@ var headerName = &Rule{
 		for i, header := range n.config.Value("headerParameters", "parameters").Items() {
 			name := header.Get("name")
 			// Spaces around a name are dropped.
-			if trimmed := strings.TrimSpace(name.Str()); trimmed != "" && isFixed(name) && !httpToken().MatchString(trimmed) {
+			if trimmed := strings.TrimSpace(name.Str()); trimmed != "" && isFixed(name) && !httpheader.IsName(trimmed) {
 				path := jsontree.Keys("parameters", "headerParameters", "parameters").Index(i).Key("name")
 				blank := strings.ContainsAny(trimmed, "<[") // left for a person to fill in
 				p.report(n, path, "%s cannot be the name of a header.", show(name)).warnIf(blank || !n.inUse()).

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-mcp/sluice/internal/base/httpheader"
 	"github.com/sluice-mcp/sluice/internal/outside/mcpclient"
 )
 
@@ -40,7 +41,7 @@ func (s *MCPServer) checkPassedHeaders(server mcpclient.Server) error {
 	for _, passed := range s.PassHeaders {
 		from, to := passed.Names()
 		switch {
-		case !mcpclient.IsHeaderName(from) || !mcpclient.IsHeaderName(to) || strings.Contains(from+to, "*"):
+		case !httpheader.IsName(from) || !httpheader.IsName(to) || strings.Contains(from+to, "*"):
 			return errors.New(`an entry of passHeaders is a header's whole name, or "Name as Other"`)
 		case from == "Authorization":
 			return errors.New(`the Authorization header holds the caller's key to Sluice, and is never passed; write "X-Upstream-Authorization as Authorization"`)

@@ -2,13 +2,13 @@ package registry
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/sluice-mcp/sluice/internal/base/httpheader"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
+	"github.com/sluice-mcp/sluice/internal/base/lazy"
 	"github.com/sluice-mcp/sluice/internal/outside/secretref"
 )
 
@@ -18,15 +18,10 @@ const (
 	mustBeLocalPath = "must be a path on the instance, such as /webhook/orders"
 )
 
-type patterns struct{ id, hash, header *regexp.Regexp }
-
-var forms = sync.OnceValue(func() patterns {
-	return patterns{
-		id:     regexp.MustCompile(`^[a-z0-9]+(?:[._-][a-z0-9]+)*$`),
-		hash:   regexp.MustCompile(`^sha256:[0-9a-f]{64}$`),
-		header: regexp.MustCompile("^[0-9A-Za-z!#$%&'*+.^_`|~-]+$"),
-	}
-})
+var (
+	idForm   = lazy.Regexp(`^[a-z0-9]+(?:[._-][a-z0-9]+)*$`)
+	hashForm = lazy.Regexp(`^sha256:[0-9a-f]{64}$`)
+)
 
 // Parse reads a registry file, which messages call name. ceiling is the server's on arguments. Any error is Faults.
 func Parse(text []byte, name string, ceiling int) (*Registry, error) {
@@ -114,7 +109,7 @@ func readEntry(f *fields, base defaults) *Entry {
 	}
 	e.Limits = readLimits(f.section("limits"), base, e.Approval)
 	f.done()
-	if f.broken("id", forms().id.MatchString) {
+	if f.broken("id", idForm().MatchString) {
 		f.refuse("id", "R2", "must be lower-case letters and digits, joined by single dots, dashes or underscores")
 	}
 	checkPin(f)
@@ -135,7 +130,7 @@ func checkPin(f *fields) {
 	if f.broken("n8n_workflow_id", func(s string) bool { return strings.TrimSpace(s) != "" }) {
 		f.refuse("n8n_workflow_id", shapeRule, "is empty")
 	}
-	if f.broken("definition_hash", forms().hash.MatchString) {
+	if f.broken("definition_hash", hashForm().MatchString) {
 		f.refuse("definition_hash", "R7", "must be sha256: and 64 lower-case hex digits, as `sluice registry hash` prints it")
 	}
 }
@@ -174,7 +169,7 @@ func readTrigger(f *fields) Trigger {
 	case name == "":
 	case t.Auth != HeaderAuth:
 		f.refuse("header_name", shapeRule, "needs auth: header")
-	case !forms().header.MatchString(name) || slices.Contains([]string{"host", "connection", "content-type", "content-length", "transfer-encoding"}, name):
+	case !httpheader.IsName(name) || slices.Contains([]string{"host", "connection", "content-type", "content-length", "transfer-encoding"}, name):
 		f.refuse("header_name", shapeRule, "must name an HTTP header that can carry a secret, such as X-Api-Key")
 	}
 	return t

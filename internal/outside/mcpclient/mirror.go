@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sluice-mcp/sluice/internal/base/httpheader"
 	"github.com/sluice-mcp/sluice/internal/base/jsontree"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 )
@@ -28,9 +28,6 @@ const (
 	encodedStart, encodedEnd = "=?base64?", "?="
 	maxSafeInteger           = 1<<53 - 1
 )
-
-// IsHeaderName reports whether the text is a token of RFC 9110.
-var IsHeaderName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$").MatchString
 
 // mirror is an argument that is repeated in a header.
 type mirror struct {
@@ -85,7 +82,7 @@ func (m mirror) check(schema *jsontree.Value, taken map[string]bool) error {
 	switch {
 	case len(m.path) == 0:
 		return errors.New("an x-mcp-header is not on a property that is reached through properties alone")
-	case !IsHeaderName(schema.Get(mirrorKeyword).Str()):
+	case !httpheader.IsName(schema.Get(mirrorKeyword).Str()):
 		return errors.New("an x-mcp-header is not a header's name")
 	case len(kinds) != 1 || !slices.Contains([]string{"string", "integer", "boolean"}, kinds[0]):
 		return errors.New("an x-mcp-header is not on a string, an integer or a boolean")

@@ -12,12 +12,12 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 	"unicode"
 
+	"github.com/sluice-mcp/sluice/internal/base/httpheader"
 	"github.com/sluice-mcp/sluice/internal/base/problem"
 )
 
@@ -105,10 +105,9 @@ func parseBaseURL(raw string) (root string, user *url.Userinfo, err error) {
 }
 
 func (c *client) addHeaders(headers http.Header) error {
-	token := regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 	for name, values := range headers {
 		// A malformed name is not quoted: it may be a whole "Name: value" line.
-		if !token.MatchString(name) {
+		if !httpheader.IsName(name) {
 			return problem.New(problem.NotConfigured, "an extra header for n8n has a name that HTTP does not allow")
 		}
 		c.headers.Del(name)
